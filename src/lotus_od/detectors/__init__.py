@@ -1,0 +1,1 @@
+"""Outlier detectors: a pipeline as plain data, the search spaces, and scoring."""

@@ -1,0 +1,28 @@
+"""Errors that the user can act on. The command line and Kedro print them as one line."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+
+class LotusError(ValueError):
+    """Bad input or settings. The message names the cause and, where there is one, the fix."""
+
+
+def require_extra(module: str, extra: str) -> None:
+    """Stop with the name of the extra that provides `module`, unless it is installed."""
+    if find_spec(module) is None:
+        raise LotusError(
+            f"This needs {module}, which comes with the '{extra}' extra: "
+            f"run pip install '.[{extra}]' in a clone of LOTUS."
+        )
+
+
+def require_known(what: str, name: object, known: Collection[str]) -> None:
+    """Stop with the closest spelling, or the choices, unless `name` is one of `known`."""
+    if name in known:
+        return
+    close = get_close_matches(str(name), list(known), n=1)
+    choices = ", ".join(list(known)[:12]) + (", ..." if len(known) > 12 else "")
+    hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {choices}."
+    raise LotusError(f"Unknown {what} {name!r}. {hint}")

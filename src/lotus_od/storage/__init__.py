@@ -1,0 +1,1 @@
+"""Writing files safely: whole or not at all, versioned, and without pickles."""
