@@ -1,0 +1,15 @@
+"""Where work runs, how it is stopped, and how finished work is kept."""
+
+from lotus_od.compute.cache import ResultCache, content_key
+from lotus_od.compute.sandbox import Sandbox, SandboxDied, SandboxTimeout
+from lotus_od.compute.workers import Workers, run_tasks
+
+__all__ = [
+    "ResultCache",
+    "Sandbox",
+    "SandboxDied",
+    "SandboxTimeout",
+    "Workers",
+    "content_key",
+    "run_tasks",
+]
