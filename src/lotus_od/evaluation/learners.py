@@ -1,0 +1,81 @@
+"""The methods that learn from other tables: LOTUS, MetaOD and the reference rules."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import lotus_od
+from lotus_od.compute import content_key
+from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.evaluation import meta_od
+from lotus_od.evaluation.protocol import CHANCE, Detection, Fold
+
+# Changing these parts of the package cannot change a score.
+_BYSTANDERS = {"cli", "compute", "datasets", "evaluation", "gamaod", "pipelines", "report"}
+
+
+@cache
+def lotus_source() -> str:
+    """A hash of the code that LOTUS's scores depend on."""
+    package = Path(lotus_od.__file__).parent
+    return content_key(
+        [
+            path.read_text(encoding="utf-8")
+            for path in sorted(package.rglob("*.py"))
+            if Path(path.relative_to(package).parts[0]).stem not in _BYSTANDERS
+        ]
+    )
+
+
+def lotus_inputs(fold: Fold) -> Any:
+    return lotus_source(), fold.knowledge.fingerprint
+
+
+def lotus(X: np.ndarray, fold: Fold, seed: int, **settings: Any) -> Detection:
+    model = lotus_od.Lotus(knowledge=fold.knowledge, random_state=seed, **settings).fit(X)
+    return Detection(model.decision_scores_, model.labels_)
+
+
+def paper_performance(fold: Fold) -> tuple[list[str], list[str], np.ndarray]:
+    """Tables, the paper's pipelines, and their ROC AUC with failures at chance."""
+    known = fold.knowledge.performance("paper")
+    roc_auc = np.nan_to_num(known.roc_auc, nan=CHANCE)
+    return list(known.tables), [str(pipeline) for pipeline in known.pipelines], roc_auc
+
+
+def best_on_average(_: np.ndarray, fold: Fold, seed: int) -> PipelineSpec:
+    tables, pipelines, roc_auc = paper_performance(fold)
+    group_of = {table.name: table.source_group for table in fold.knowledge.tables}
+    groups = [group_of[name] for name in tables]
+    weights = [1 / groups.count(group) for group in groups]
+    return PipelineSpec.from_key(pipelines[np.average(roc_auc, axis=0, weights=weights).argmax()])
+
+
+def random_neighbour(_: np.ndarray, fold: Fold, seed: int) -> PipelineSpec:
+    tables, pipelines, roc_auc = paper_performance(fold)
+    neighbour = np.random.default_rng([seed, *fold.table.encode()]).integers(len(tables))
+    return PipelineSpec.from_key(pipelines[roc_auc[neighbour].argmax()])
+
+
+def best_per_table(_: np.ndarray, fold: Fold, seed: int) -> PipelineSpec:
+    tables, pipelines, roc_auc = paper_performance(fold)
+    return PipelineSpec.from_key(pipelines[roc_auc[tables.index(fold.table)].argmax()])
+
+
+def meta_od_inputs(fold: Fold) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The table's meta-features, those of the fold's tables, and their performance."""
+    tables, _, roc_auc = paper_performance(fold)
+    described = [row for row, name in enumerate(tables) if name in fold.meta_features]
+    known = np.array([fold.meta_features[tables[row]] for row in described])
+    return fold.meta_features.get(fold.table, np.empty(0)), known, roc_auc[described]
+
+
+def retrained_meta_od(
+    _: np.ndarray, fold: Fold, seed: int, separate_target: bool = False
+) -> PipelineSpec:
+    if fold.table not in fold.meta_features:
+        raise ValueError("MetaOD could not compute this table's meta-features.")
+    preference = meta_od.rank_pipelines(*meta_od_inputs(fold), seed, separate_target)
+    return PipelineSpec.from_key(paper_performance(fold)[1][preference.argmax()])
