@@ -9,7 +9,7 @@ import pickle
 import subprocess
 import sys
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -57,9 +57,15 @@ class Sandbox:
         return result
 
     def stream(
-        self, function: Callable[..., Iterable[T]], *args: Any, timeout: float | None = None
-    ) -> Iterator[T]:
-        """Yield the items of `function(*args)` as they come, waiting `timeout` seconds for each."""
+        self,
+        function: Callable[..., Iterable[T]],
+        *args: Any,
+        timeout: float | Callable[[], float] | None = None,
+    ) -> Generator[T, None, None]:
+        """Yield the items of `function(*args)` as they come, waiting `timeout` seconds for each.
+
+        A `timeout` that is a function is asked before each item. Leaving early kills the process.
+        """
         request = cloudpickle.dumps((function, args))
         if self._child is None or self._child.process.poll() is not None:
             self.close()
@@ -71,7 +77,7 @@ class Sandbox:
             while reply in (Reply.STARTED, Reply.ITEM):
                 if reply is Reply.ITEM:
                     yield value
-                reply, value = child.receive(timeout)
+                reply, value = child.receive(timeout() if callable(timeout) else timeout)
             busy = False
         finally:
             if busy:
@@ -114,7 +120,7 @@ class _Child:
         try:
             message = self._inbox.get(timeout=timeout)
         except Empty:
-            raise SandboxTimeout(f"Stopped after {timeout:g} seconds.") from None
+            raise SandboxTimeout(f"Stopped after {timeout:.3g} seconds.") from None
         if message is None:
             raise SandboxDied(f"The process died with exit code {self.process.wait()}.")
         return pickle.loads(message)

@@ -74,9 +74,10 @@ def fit_paper(spec: PipelineSpec, X: np.ndarray, seed: int) -> FittedPaper:
 def svm_iteration_limit(n_rows: int) -> int:
     """A bound for libsvm, which may never converge with a polynomial kernel on unscaled columns.
 
-    Unlike a time limit, it gives the same outcome on a busy machine as on a quiet one.
+    Unlike a time limit, it gives the same outcome on a busy machine as on a quiet one. An
+    iteration costs up to one pass over the rows, so a longer table gets fewer.
     """
-    return max(20_000, 20 * n_rows)
+    return min(1_000_000, 2_000_000_000 // n_rows)
 
 
 def as_rows(X: np.ndarray) -> np.ndarray:
