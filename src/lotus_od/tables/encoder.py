@@ -1,0 +1,253 @@
+"""A table's columns as a numeric matrix, and the matrix back in the user's words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from lotus_od.errors import LotusError
+from lotus_od.tables.frames import Table, column_names, get_column
+from lotus_od.tables.kinds import CODERS, Coder, Column, ColumnDecision, decide, table_spelling
+from lotus_od.tables.limits import check_size
+from lotus_od.tables.measures import MISSING, Date, Measure, Number
+from lotus_od.tables.names import (
+    RESULT_COLUMNS,
+    VERDICT_COLUMN,
+    array_names,
+    find_column,
+    loose,
+    match_columns,
+)
+from lotus_od.tables.options import ColumnOptions
+
+_MOST_FAULTY_ROWS = 0.03
+
+
+@dataclass(frozen=True)
+class Faults:
+    """Cells that are odd on their own, in parallel arrays ordered by row."""
+
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    columns: np.ndarray = field(default_factory=lambda: np.empty(0, object))
+    descriptions: np.ndarray = field(default_factory=lambda: np.empty(0, object))
+    """Each completes "the cell is ...": missing, not a number, a rare value."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    matrix: np.ndarray
+    """Finite float64, rows x features. It may be the caller's own array: do not write to it."""
+    faults: Faults
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """What was learnt about each column of a table.
+
+    >>> orders = pl.DataFrame({"order_id": [7, 8, 9], "amount": ["20", "180", "n/a"]})
+    >>> Encoder.fit(orders).transform(orders).matrix.tolist()
+    [[20.0, 0.0], [180.0, 0.0], [20.0, 1.0]]
+    """
+
+    columns: tuple[ColumnDecision, ...]
+    coders: Mapping[str, Coder]
+
+    @classmethod
+    def fit(cls, sample: Table, options: ColumnOptions | None = None) -> Self:
+        options, names = options or ColumnOptions(), column_names(sample)
+        check_size(len(sample), len(names))
+        if len(sample) < 2:
+            rows = "only one row (1 sample)" if len(sample) else "no rows"
+            raise LotusError(f"The table has {rows}, so there is nothing to compare.")
+        asked = {find_column(name, names): kind for name, kind in options.kinds.items()}
+        asked |= {find_column(name, names): "ignored" for name in options.ignore}
+        bare = names in (array_names(len(names)), [*array_names(len(names) - 1), "y"])
+        decisions = _set_aside(names, asked, bare)
+        columns = {
+            name: Column.of(get_column(sample, index))
+            for index, name in enumerate(names)
+            if name not in decisions
+        }
+        spelling, coders = table_spelling(list(columns.values()), options), {}
+        for name, column in columns.items():
+            decisions[name], coder = decide(column, asked.get(name), spelling, bare)
+            if coder:
+                coders[name] = coder
+        encoder = cls(tuple(decisions[name] for name in names), coders)
+        if not coders:
+            raise LotusError(_nothing_to_score(encoder.columns))
+        return encoder._within_fault_budget(sample)._marking_gaps_once()
+
+    def _marking_gaps_once(self) -> Self:
+        """A skipped section of a form is one fact about a row, however many columns it spans."""
+        coders, patterns = dict(self.coders), set()
+        for name, coder in coders.items():
+            if isinstance(coder, Measure) and coder.marked:
+                coders[name] = replace(coder, marked=coder.gap_pattern not in patterns)
+                patterns.add(coder.gap_pattern)
+        return replace(self, coders=coders)
+
+    def _within_fault_budget(self, sample: Table) -> Self:
+        """Gaps and rare levels that are rare in each column can be common in a wide table."""
+        budget = max(3, _MOST_FAULTY_ROWS * len(sample))
+        if sum(coder.rare_cells for coder in self.coders.values()) <= budget:
+            return self
+        faults = self.transform(sample).faults
+        rare = np.isin(faults.descriptions, [MISSING, "a rare value"])
+        if len(np.unique(faults.rows[rare])) <= budget:
+            return self
+        tolerant = {name: c.tolerant() for name, c in self.coders.items() if c.rare_cells}
+        return replace(self, coders={**self.coders, **tolerant})
+
+    @cached_property
+    def output_to_input(self) -> tuple[str, ...]:
+        """For each feature, the name of the column that it comes from."""
+        return tuple(name for name, coder in self.coders.items() for _ in range(coder.width))
+
+    @cached_property
+    def features(self) -> dict[str, slice]:
+        """For each scored column, where its features lie in the matrix."""
+        ends = np.cumsum([0, *(coder.width for coder in self.coders.values())]).tolist()
+        return {name: slice(*ends[at : at + 2]) for at, name in enumerate(self.coders)}
+
+    @property
+    def decimal(self) -> str:
+        """The decimal mark of the fitted table."""
+        marks = [coder.decimal for coder in self.coders.values() if isinstance(coder, Number)]
+        return "," if marks.count(",") > marks.count(".") else "."
+
+    def respelt(self, options: ColumnOptions) -> Self:
+        """This encoder for a file whose decimal mark or date order the user has given."""
+        coders = dict(self.coders)
+        for name, coder in coders.items():
+            if isinstance(coder, Number) and options.decimal:
+                coders[name] = replace(coder, decimal=options.decimal)
+            if isinstance(coder, Date) and options.date_order:
+                coders[name] = replace(coder, order=options.date_order)
+        return replace(self, coders=coders)
+
+    def positions(self, table: Table) -> dict[str, int]:
+        """Where each scored column lies in `table`: by name, or by place if either has none."""
+        fitted, given = [column.name for column in self.columns], column_names(table)
+        unnamed = fitted == array_names(len(fitted)) and not set(self.coders) & set(given)
+        if isinstance(table, np.ndarray) or unnamed:
+            if fitted == [*array_names(len(given)), "y"] and "y" not in self.coders:
+                fitted.pop()
+            if len(given) != len(fitted):
+                raise LotusError(
+                    f"X has {len(given)} features, but Lotus is expecting {len(fitted)} features "
+                    "as input."
+                )
+            given = fitted
+        matches, place = match_columns(fitted, given), {name: at for at, name in enumerate(given)}
+        if missing := [repr(name) for name in self.coders if name not in matches]:
+            listed = ", ".join(missing[:10]) + (", ..." if len(missing) > 10 else "")
+            raise LotusError(f"The table lacks columns that the model scores: {listed}.")
+        return {name: place[matches[name]] for name in self.coders}
+
+    @cached_property
+    def _keeps_values(self) -> bool:
+        return all(
+            isinstance(coder, Number) and not coder.marked and not coder.origin
+            for coder in self.coders.values()
+        )
+
+    def transform(self, table: Table) -> Encoded:
+        positions = self.positions(table)
+        if isinstance(table, np.ndarray) and self._keeps_values:
+            whole = len(positions) == table.shape[1]
+            kept = table if whole else table.take(list(positions.values()), axis=1)
+            with np.errstate(all="ignore"):
+                if kept.dtype.kind != "f" or np.isfinite(kept.sum()):
+                    return Encoded(kept.astype(np.float64, copy=False), Faults())
+        by_feature, found = np.empty((len(self.output_to_input), len(table))), []
+        for name, position in positions.items() if len(table) else ():
+            features, faults = self.coders[name].encode(get_column(table, position))
+            for index, feature in enumerate(features, self.features[name].start):
+                by_feature[index] = feature
+            found += [(rows, name, what) for what, rows in faults.items() if len(rows)]
+        return Encoded(np.ascontiguousarray(by_feature.T), _in_row_order(found))
+
+    def describe(self, column: str, cell: Any, similar: np.ndarray) -> str:
+        """Word one reason, such as `amount 9,400 (typical 20-180)`.
+
+        `similar` holds whole matrix rows of the rows to compare with: similar rows x features.
+        """
+        return self.describe_many(column, [cell], similar[None, :, self.features[column]])[0]
+
+    def describe_many(
+        self, column: str, cells: pl.Series | np.ndarray | Sequence[Any], similar: np.ndarray
+    ) -> list[str]:
+        """Word a reason for each of a column's `cells`, which are as the user gave them.
+
+        `similar` has the shape cells x similar rows x this column's features. For the positions
+        `near` (cells x similar rows) it is `matrix[:, encoder.features[column]][near]`.
+        """
+        if not len(cells):
+            return []
+        phrases = self.coders[column].describe(pl.Series(column, cells, strict=False), similar)
+        name = " ".join(column.split())
+        return [f"{name} {phrase}" for phrase in phrases]
+
+    def state(self) -> dict[str, Any]:
+        """Everything that `from_state` needs, as JSON values."""
+        return {
+            "columns": [asdict(column) for column in self.columns],
+            "coders": [asdict(coder) for coder in self.coders.values()],
+        }
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        columns = tuple(ColumnDecision(**column) for column in state["columns"])
+        scored, coders = [column for column in columns if column.scored], {}
+        for column, stored in zip(scored, state["coders"], strict=True):
+            fields: dict[str, Any] = {
+                key: tuple(value) if isinstance(value, list) else value
+                for key, value in stored.items()
+            }
+            coders[column.name] = CODERS[column.kind](**fields)
+        return cls(columns, coders)
+
+
+def _set_aside(names: list[str], asked: dict[str, str], bare: bool) -> dict[str, ColumnDecision]:
+    """The columns that go unscored whatever they hold."""
+    aside = {}
+    for name in names:
+        if loose(name) in (*RESULT_COLUMNS, VERDICT_COLUMN):
+            aside[name] = ColumnDecision(name, "ignored", "a result or verdict of an earlier run")
+        elif name in asked and asked[name] not in CODERS:
+            aside[name] = ColumnDecision(name, asked[name], "as you set")
+        elif bare and name == "y" and name not in asked:
+            aside[name] = ColumnDecision(name, "ignored", "the labels that go with x0, x1, ...")
+    return aside
+
+
+def _nothing_to_score(columns: tuple[ColumnDecision, ...]) -> str:
+    kinds = {column.kind for column in columns}
+    if kinds == {"constant"}:
+        return "All rows are equal, so none stands out."
+    if kinds == {"constant", "ignored"}:
+        return "All rows are equal apart from the ignored columns, so none stands out."
+    listed = "; ".join(f"{c.name[:40]!r} is {c.kind} ({c.why})" for c in columns[:5])
+    return (
+        f"No column can be scored: {listed}{'; ...' if len(columns) > 5 else ''}. Set a column's "
+        "kind to number, category, boolean or date, or check the separator."
+    )
+
+
+def _in_row_order(found: list[tuple[np.ndarray, str, str]]) -> Faults:
+    if not found:
+        return Faults()
+    groups, columns, descriptions = zip(*found, strict=True)
+    rows = np.concatenate(groups)
+    order = np.argsort(rows, kind="stable")
+    group = np.repeat(np.arange(len(groups)), [len(each) for each in groups])[order]
+    return Faults(
+        rows[order], np.array(columns, object)[group], np.array(descriptions, object)[group]
+    )

@@ -1,0 +1,245 @@
+"""Features of the columns whose values lie on a line: numbers, booleans and dates."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+from zlib import crc32
+
+import numpy as np
+import polars as pl
+
+from lotus_od.tables import wording
+from lotus_od.tables.cells import TRUTH, as_text, probe, tidy
+from lotus_od.tables.dates import DAY, parse_dates
+from lotus_od.tables.numbers import parse_numbers, settle_decimal
+
+Features = tuple[list[np.ndarray], dict[str, np.ndarray]]
+"""A column's features, and the positions of its faults under their description."""
+
+MISSING = "missing"
+_INFINITE = "infinite"
+_EXACT_INTEGERS = 2**53
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A cell without a value gets the median. It is a fault if rare, and marked if common."""
+
+    median: float = 0.0
+    low: float = 0.0
+    high: float = 0.0
+    gaps_are_faults: bool = True
+    strays_are_faults: bool = True
+    marked: bool = False
+    """Whether the last feature is 1 for the cells without a value."""
+    rare_cells: int = 0
+    """How many gaps of the fitted rows are faults."""
+    gap_pattern: int = 0
+    """A checksum of which fitted rows had no value."""
+
+    stray: ClassVar[str]
+
+    def read(self, cells: pl.Series) -> np.ndarray:
+        """The cells' values, and NaN where there is none."""
+        raise NotImplementedError
+
+    def _expand(self, values: np.ndarray) -> list[np.ndarray]:
+        return [values]
+
+    def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
+        """A value in words, and likewise the typical range of the features."""
+        raise NotImplementedError
+
+    @property
+    def width(self) -> int:
+        return len(self._expand(np.empty(0))) + self.marked
+
+    def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
+        """Learn from `cells`, whose `values` are what `read` gave."""
+        rows, finite = len(values), values[np.isfinite(values)]
+        gaps = len(self._sort_out(cells, values)[MISSING]) if len(finite) < rows else 0
+        strays = rows - len(finite) - gaps
+        rare_gaps = gaps <= max(rows >= 50, 0.002 * rows)
+        rare_strays = strays <= max(1 + (rows >= 30), 0.02 * rows)
+        middle = (len(finite) - 1) // 2  # Not the mean of two values, which can overflow.
+        return replace(
+            self,
+            median=float(np.partition(finite, middle)[middle]),
+            low=float(finite.min()),
+            high=float(finite.max()),
+            gaps_are_faults=rare_gaps,
+            strays_are_faults=rare_strays,
+            marked=not (rare_gaps and rare_strays),
+            rare_cells=gaps if rare_gaps else 0,
+            gap_pattern=crc32(np.packbits(np.isfinite(values)).tobytes()),
+        )
+
+    def tolerant(self) -> Self:
+        """The same column in a table where gaps are too common to be faults."""
+        return replace(self, gaps_are_faults=False, marked=True, rare_cells=0)
+
+    def _sort_out(self, cells: pl.Series, values: np.ndarray) -> dict[str, np.ndarray]:
+        unread = np.flatnonzero(np.isnan(values))
+        blank = tidy(cells.gather(unread)).is_null().to_numpy()
+        infinite = np.flatnonzero(np.isinf(values))
+        return {MISSING: unread[blank], self.stray: unread[~blank], _INFINITE: infinite}
+
+    def encode(self, cells: pl.Series) -> Features:
+        values, faults = self.read(cells), {}
+        absent = ~np.isfinite(values)
+        if absent.any():
+            faults = {
+                what: rows
+                for what, rows in self._sort_out(cells, values).items()
+                if (self.gaps_are_faults if what == MISSING else self.strays_are_faults)
+            }
+            values = np.nan_to_num(values, nan=self.median, posinf=self.high, neginf=self.low)
+        return self._expand(values) + ([absent] if self.marked else []), faults
+
+    def describe(self, cells: pl.Series, similar: np.ndarray) -> list[str]:
+        values = self.read(cells)
+        absent = similar[:, :, -1:] > 0 if self.marked else np.zeros_like(similar[:, :, :1], bool)
+        ordered = np.sort(np.where(absent, np.inf, similar), axis=1)
+        last = np.maximum((~absent).sum(axis=1, keepdims=True) - 1, 0)
+        lows, highs = (
+            np.take_along_axis(ordered, rank, axis=1)[:, 0].tolist()
+            for rank in (last // 10, last - last // 10)
+        )
+        oddities = {}
+        for what, rows in self._sort_out(cells, values).items():
+            for row, cell in zip(rows.tolist(), as_text(cells.gather(rows)), strict=True):
+                oddities[row] = f'"{wording.short(cell)}" is {what}' if what == self.stray else what
+        phrases = []
+        mostly_absent = (absent.mean(axis=(1, 2)) > 0.9).tolist()
+        fallback = [float(feature[0]) for feature in self._expand(np.array([self.median]))]
+        for row, value in enumerate(values.tolist()):
+            low, high = (fallback, fallback) if mostly_absent[row] else (lows[row], highs[row])
+            shown, typical = self._phrase(self.median if row in oddities else value, low, high)
+            typical = "typically missing" if mostly_absent[row] else f"typical {typical}"
+            phrases.append(f"{oddities.get(row, shown)} ({typical})")
+        return phrases
+
+
+@dataclass(frozen=True)
+class Number(Measure):
+    decimal: str | None = None
+    unit: str = ""
+    origin: int = 0
+    """Taken off integers too large for a float to tell apart."""
+
+    stray = "not a number"
+
+    def read(self, cells: pl.Series) -> np.ndarray:
+        if cells.dtype == pl.Duration:
+            values = cells.dt.total_microseconds() / 1e6
+        elif cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+            values = cells.cast(pl.Float64)
+        else:
+            values = self._parse(cells := as_text(cells))
+        if self.origin:
+            whole = cells.cast(pl.Int128, strict=False) - pl.Series([self.origin], dtype=pl.Int128)
+            values = whole.cast(pl.Float64).fill_null(values - float(self.origin))
+        return values.to_numpy()
+
+    def _parse(self, cells: pl.Series) -> pl.Series:
+        if self.decimal != ",":
+            values = cells.cast(pl.Float64, strict=False)
+            if values.null_count() == cells.null_count():
+                return values
+        return parse_numbers(cells, settle_decimal(probe(cells), self.decimal), self.unit)
+
+    def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
+        fitted = super().fit(cells, values)
+        if self.origin or not _EXACT_INTEGERS < abs(fitted.median) < 2**64:
+            return fitted
+        if cells.dtype.is_float() or cells.cast(pl.Int128, strict=False).is_null().all():
+            return fitted
+        shifted = replace(self, origin=int(fitted.median))
+        return shifted.fit(cells, shifted.read(cells))
+
+    def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
+        spread = high[0] - low[0] or abs(value - low[0])
+        years = 1800 <= self.low <= self.median <= 2100
+        shown, start, end = (
+            f"{self.origin + round(each):,}"
+            if self.origin
+            else wording.number(each, spread, grouped=not years)
+            for each in (value, low[0], high[0])
+        )
+        unit = f" {self.unit}" if self.unit else ""
+        return shown + unit, wording.span(start, end)
+
+
+@dataclass(frozen=True)
+class Boolean(Measure):
+    words: tuple[str, str] = ("false", "true")
+
+    stray = "neither yes nor no"
+
+    def read(self, cells: pl.Series) -> np.ndarray:
+        if cells.dtype == pl.Boolean:
+            return cells.cast(pl.Float64).to_numpy()
+        cells = as_text(cells)
+        distinct = cells.drop_nulls().unique()
+        meanings = TRUTH | {"1": 1, "0": 0, "1.0": 1, "0.0": 0}
+        truths = tidy(distinct).replace_strict(meanings, default=None, return_dtype=pl.Float64)
+        return cells.replace_strict(distinct, truths, default=None).cast(pl.Float64).to_numpy()
+
+    def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
+        return self.words[value > 0], ", ".join(self.words[int(low[0]) : int(high[0]) + 1])
+
+
+@dataclass(frozen=True)
+class Date(Measure):
+    """Days since 1970; then the hour and the weekend, where few rows fall in some of them."""
+
+    order: str | None = None
+    day_starts: int | None = None
+    """The quietest hour. Counting from it keeps a night shift in one piece."""
+    weekends: bool = False
+
+    stray = "not a real date"
+
+    def read(self, cells: pl.Series) -> np.ndarray:
+        return parse_dates(cells, self.order).to_numpy()
+
+    @property
+    def _times_only(self) -> bool:
+        return self.low >= 0 and self.high < DAY
+
+    def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
+        fitted = super().fit(cells, values)
+        seconds = values[np.isfinite(values)]
+        if len(seconds) < 50 or fitted.high - fitted.low < 7 * DAY:
+            return fitted
+        by_hour = np.bincount((seconds // 3600 % 24).astype(int), minlength=24) / len(seconds)
+        around = sum(np.roll(by_hour, shift) for shift in range(-2, 3))
+        quiet = np.flatnonzero(around == np.min(around))
+        has_quiet_hours = np.min(around) < 5 / 24 / 4 and by_hour.max() < 0.9
+        return replace(
+            fitted,
+            day_starts=int(quiet[len(quiet) // 2]) if has_quiet_hours else None,
+            weekends=bool(0 < _is_weekend(seconds).mean() < 0.05),
+        )
+
+    def _expand(self, values: np.ndarray) -> list[np.ndarray]:
+        features = [values / DAY]
+        if self.day_starts is not None:
+            features.append((values / 3600 - self.day_starts) % 24)
+        return features + ([_is_weekend(values)] if self.weekends else [])
+
+    def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
+        ends = low[0] * DAY, high[0] * DAY
+        if self._times_only:
+            return wording.clock(value), wording.span(*map(wording.clock, ends))
+        hourly = self.high - self.low < 7 * DAY and (self.low % DAY > 0 or self.high % DAY > 0)
+        typical = wording.span(*(wording.moment(end, hourly) for end in ends))
+        if self.day_starts is not None:
+            times = (wording.clock((end[1] + self.day_starts) * 3600) for end in (low, high))
+            typical += f", {wording.span(*times)}"
+        odd_day = self.weekends and bool(_is_weekend(value))
+        with_time = hourly or self.day_starts is not None
+        return wording.moment(value, with_time, odd_day), typical + ", Mon-Fri" * odd_day
+
+
+def _is_weekend(seconds: np.ndarray | float) -> np.ndarray:
+    return np.asarray((seconds // DAY + 3) % 7 >= 5)  # Day 0 was a Thursday.
