@@ -60,7 +60,7 @@ class Sandbox:
         self,
         function: Callable[..., Iterable[T]],
         *args: Any,
-        timeout: float | Callable[[], float] | None = None,
+        timeout: float | Callable[[], float | None] | None = None,
     ) -> Generator[T, None, None]:
         """Yield the items of `function(*args)` as they come, waiting `timeout` seconds for each.
 
