@@ -1,36 +1,18 @@
 """The methods that learn from other tables: LOTUS, MetaOD and the reference rules."""
 
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import lotus_od
-from lotus_od.compute import content_key
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.evaluation import meta_od
 from lotus_od.evaluation.protocol import CHANCE, Detection, Fold
-
-# Changing these parts of the package cannot change a score.
-_BYSTANDERS = {"cli", "compute", "datasets", "evaluation", "gamaod", "pipelines", "report"}
-
-
-@cache
-def lotus_source() -> str:
-    """A hash of the code that LOTUS's scores depend on."""
-    package = Path(lotus_od.__file__).parent
-    return content_key(
-        [
-            path.read_text(encoding="utf-8")
-            for path in sorted(package.rglob("*.py"))
-            if Path(path.relative_to(package).parts[0]).stem not in _BYSTANDERS
-        ]
-    )
+from lotus_od.evaluation.sources import source_hash
 
 
 def lotus_inputs(fold: Fold) -> Any:
-    return lotus_source(), fold.knowledge.fingerprint
+    return source_hash(), fold.knowledge.fingerprint
 
 
 def lotus(X: np.ndarray, fold: Fold, seed: int, **settings: Any) -> Detection:

@@ -34,6 +34,12 @@ METHODS = {
     "ADEngine.detect": Method(baselines.engine_detect, pyod_version),
     "ADEngine.investigate": Method(baselines.engine_investigate, pyod_version),
     META_OD: Method(learners.retrained_meta_od, learners.meta_od_inputs, needs_meta_features=True),
+    "MetaOD (retrained, mended)": Method(
+        partial(learners.retrained_meta_od, separate_target=True),
+        learners.meta_od_inputs,
+        needs_meta_features=True,
+        first_seed_only=True,
+    ),
     RANDOM_NEIGHBOURS: Method(partial(learners.lotus, neighbours="random"), lotus_inputs),
     "Best on average": Method(learners.best_on_average, paper_performance),
     "Random neighbour": Method(learners.random_neighbour, paper_performance),

@@ -1,0 +1,27 @@
+evaluation:
+  protocol:
+    seeds: [0, 1, 2]
+    max_rows: 10000
+    # Leave out the table's whole source group and, as the paper does, the table alone.
+    # The figures show the first of these.
+    folds: [group, table]
+  methods: null # null runs all of src/lotus_od/evaluation/methods.py
+  timeout: 900 # seconds for one method on one table
+  posterior_draws: 20000
+  # Folders of further tables, on which only the main contenders run.
+  suites:
+    rare_events: null
+    class_tasks: null
+  neighbour_counts: [1, 2, 3, 5, 10, 20, 40]
+  solvers:
+    pairs: 8
+    rows: 200
+    ranks: [1, 2, 4, 6, 10, 20]
+  search_budgets: [5, 10, 20, 50, 100]
+  noise:
+    rows: [200, 5000]
+    columns: [3, 5, 10, 20, 50]
+  analyst:
+    rounds: 6
+    rows_per_round: 5
+    wrong_shares: [0.0, 0.1]

@@ -1,0 +1,155 @@
+"""A simulated analyst who reviews the top rows, round after round, and tells the method."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from functools import partial
+from importlib.metadata import version
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+import lotus_od
+from lotus_od.compute import content_key
+from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.errors import require_extra
+from lotus_od.evaluation.baselines import pyod_default, pyod_version
+from lotus_od.evaluation.jobs import Job, Runner
+from lotus_od.evaluation.learners import lotus_inputs
+from lotus_od.evaluation.protocol import Fold, Protocol, leave_out
+from lotus_od.evaluation.trials import Samples
+
+if TYPE_CHECKING:
+    from lotus_od.knowledge import KnowledgeBase
+
+# The first scores, and a function from all rows reviewed so far and their verdicts to new scores.
+Ranking = tuple[np.ndarray, Callable[[np.ndarray, np.ndarray], np.ndarray]]
+Ranker = Callable[[np.ndarray, Fold, int], Ranking]
+YARDSTICK = "IForest (no verdicts)"
+
+
+@dataclass(frozen=True)
+class Analyst:
+    """Reviews `rows_per_round` rows `rounds` times; `wrong_share` of the verdicts are wrong."""
+
+    rounds: int = 6
+    rows_per_round: int = 5
+    wrong_share: float = 0.0
+
+    def review(self, ranking: Ranking, y: np.ndarray, seed: int) -> dict[str, float]:
+        """True outliers found, and ROC AUC before and after on the rows left unreviewed."""
+        first, update = ranking
+        budget = self.rounds * self.rows_per_round
+        wrong = np.random.default_rng(seed).permutation(budget) < round(self.wrong_share * budget)
+        scores, reviewed = first, np.empty(0, dtype=int)
+        for _ in range(self.rounds):
+            order = np.argsort(-scores, kind="stable")
+            reviewed = np.append(reviewed, order[~np.isin(order, reviewed)][: self.rows_per_round])
+            scores = update(reviewed, (y[reviewed] == 1) ^ wrong[: len(reviewed)])
+        rest = np.delete(np.arange(len(y)), reviewed)
+        return {
+            "found": int(y[reviewed].sum()),
+            "roc_auc_before": _roc_auc(y[rest], first[rest]),
+            "roc_auc_after": _roc_auc(y[rest], scores[rest]),
+        }
+
+
+def _roc_auc(y: np.ndarray, scores: np.ndarray) -> float:
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(y, scores)) if 0 < y.sum() < len(y) else np.nan
+
+
+def _lotus(X: np.ndarray, fold: Fold, seed: int) -> Ranking:
+    model = lotus_od.Lotus(knowledge=fold.knowledge, random_state=seed).fit(X)
+
+    def update(rows: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+        model.feedback(X[rows], verdicts)  # a repeated verdict replaces itself
+        return model.decision_scores_
+
+    return model.decision_scores_.copy(), update
+
+
+def _iforest(X: np.ndarray, fold: Fold, seed: int) -> Ranking:
+    scores = pyod_default("IForest", X, fold, seed).scores
+    return scores, lambda rows, verdicts: scores
+
+
+def _coniferest(name: str, X: np.ndarray, _: Fold, seed: int) -> Ranking:
+    from coniferest.aadforest import AADForest
+    from coniferest.label import Label
+    from coniferest.pineforest import PineForest
+
+    X = np.ascontiguousarray(X)
+    forest = {"pine": PineForest, "aad": AADForest}[name](n_jobs=1, random_seed=seed).fit(X)
+
+    def update(rows: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+        forest.fit_known(X, X[rows], np.where(verdicts, Label.ANOMALY, Label.REGULAR))
+        return -forest.score_samples(X)
+
+    return -forest.score_samples(X), update
+
+
+# Each with what its results depend on, as for a `Method`.
+RANKERS: dict[str, tuple[Ranker, Callable[[Fold], str | tuple]]] = {
+    "LOTUS": (_lotus, lotus_inputs),
+    "coniferest PineForest": (partial(_coniferest, "pine"), lambda _: version("coniferest")),
+    "coniferest AADForest": (partial(_coniferest, "aad"), lambda _: version("coniferest")),
+    YARDSTICK: (_iforest, pyod_version),
+}
+
+
+def simulate_reviews(
+    suites: Mapping[str, Sequence[LabelledTable]],
+    knowledge: "KnowledgeBase",
+    analysts: Sequence[Analyst],
+    protocol: Protocol,
+    runner: Runner,
+) -> pd.DataFrame:
+    """One row for each suite, table, seed, analyst and method, leaving one group out."""
+    require_extra("coniferest", "study")
+    rows, jobs = [], []
+    for suite, tables in suites.items():
+        samples = Samples(tables, protocol)
+        for table in tables:
+            fold = Fold(table.name, leave_out(knowledge, table, "group"))
+            for seed, analyst, name in product(protocol.seeds, analysts, RANKERS):
+                at, (ranker, depends_on) = (table.name, seed), RANKERS[name]
+                inputs = samples.keys[at], seed, astuple(analyst), depends_on(fold)
+                work = partial(_review, analyst, ranker, samples.rows[at], fold, seed)
+                jobs.append(Job(content_key("review", name, *inputs), work))
+                rows.append((suite, analyst.wrong_share, name, *at, table.source_group))
+    outcomes = runner.run(jobs, "Simulated analyst")
+    cases = pd.DataFrame(
+        rows, columns=["suite", "wrong_share", "method", "table", "seed", "source_group"]
+    )
+    figures = pd.DataFrame(
+        [outcome.value or {} for outcome in outcomes],
+        columns=["found", "roc_auc_before", "roc_auc_after"],
+        dtype=float,
+    )
+    return cases.join(figures).assign(error=[outcome.error for outcome in outcomes])
+
+
+def _review(
+    analyst: Analyst, ranker: Ranker, sample: LabelledTable, fold: Fold, seed: int
+) -> dict[str, float]:
+    return analyst.review(ranker(sample.X, fold, seed), sample.y, seed)
+
+
+def summarise_reviews(reviews: pd.DataFrame) -> pd.DataFrame:
+    """Means over tables, and outliers found as a multiple of IForest's. A failure finds none."""
+    keys = ["suite", "wrong_share", "method"]
+    reviews = reviews.assign(failed=reviews["found"].isna(), found=reviews["found"].fillna(0))
+    means = reviews.groupby(keys, sort=False).agg(
+        found=("found", "mean"),
+        roc_auc_before=("roc_auc_before", "mean"),
+        roc_auc_after=("roc_auc_after", "mean"),
+        tables=("table", "nunique"),
+        failed_runs=("failed", "sum"),
+    )
+    by_group = reviews.groupby([*keys, "source_group"])["found"].mean().groupby(keys).mean()
+    found = pd.DataFrame({"times_iforest": means["found"], "times_iforest_by_group": by_group})
+    yardstick = found.xs(YARDSTICK, level="method").reindex(found.index.droplevel("method"))
+    return means.join(found / yardstick.to_numpy()).reset_index()

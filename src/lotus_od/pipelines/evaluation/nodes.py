@@ -1,0 +1,84 @@
+"""From parameters to the arguments that `lotus_od.evaluation` takes."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from lotus_od.compute import ResultCache, Workers
+from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.evaluation import analyst, figures, halves, noise, page, summaries, trials
+from lotus_od.evaluation.jobs import Runner
+from lotus_od.evaluation.methods import LOTUS, PAPER_RULE, select
+from lotus_od.evaluation.protocol import Protocol
+from lotus_od.evaluation.suites import RARE_EVENTS, Suites
+
+if TYPE_CHECKING:
+    from lotus_od.knowledge import KnowledgeBase
+    from matplotlib.figure import Figure
+
+
+def set_up(
+    protocol: Mapping[str, Any], timeout: float, workers: Mapping[str, Any], cache: str
+) -> tuple[Protocol, Runner]:
+    return Protocol(**protocol), Runner(ResultCache(cache), Workers(**workers), timeout)
+
+
+def run_methods(
+    corpus: Sequence[LabelledTable],
+    knowledge: "KnowledgeBase",
+    methods: Sequence[str] | None,
+    protocol: Protocol,
+    runner: Runner,
+) -> pd.DataFrame:
+    return trials.run_trials(corpus, knowledge, select(methods), protocol, runner)
+
+
+def tabulate(results: pd.DataFrame) -> list[pd.DataFrame]:
+    metrics = "roc_auc", "average_precision", "cpu_seconds"
+    return [summaries.per_table(results, metric) for metric in metrics]
+
+
+def draw_simplexes(results: pd.DataFrame, draws: int) -> list["Figure"]:
+    return [figures.simplexes(results, method, draws) for method in (LOTUS, PAPER_RULE)]
+
+
+def flag_noise(
+    knowledge: "KnowledgeBase",
+    rows: Sequence[int],
+    columns: Sequence[int],
+    protocol: Protocol,
+    runner: Runner,
+) -> pd.DataFrame:
+    methods, shapes = select([LOTUS, "IForest"]), list(product(rows, columns))
+    return noise.flagged_noise(knowledge, methods, shapes, protocol.seeds, runner)
+
+
+def simulate_analyst(
+    corpus: Sequence[LabelledTable],
+    suites: Suites,
+    knowledge: "KnowledgeBase",
+    rounds: int,
+    rows_per_round: int,
+    wrong_shares: Sequence[float],
+    protocol: Protocol,
+    runner: Runner,
+) -> pd.DataFrame:
+    tables = {"corpus": corpus, RARE_EVENTS: suites.get(RARE_EVENTS, [])}
+    analysts = [analyst.Analyst(rounds, rows_per_round, share) for share in wrong_shares]
+    return analyst.simulate_reviews(tables, knowledge, analysts, protocol, runner)
+
+
+def score_halves(
+    corpus: Sequence[LabelledTable], knowledge: "KnowledgeBase", protocol: Protocol, runner: Runner
+) -> pd.DataFrame:
+    from lotus_od.learning import learn
+
+    learn_halves = partial(learn, workers=runner.workers, cache=runner.cache.folder)
+    return halves.score_other_halves(corpus, knowledge, learn_halves, protocol, runner)
+
+
+def write_page(**outputs: pd.DataFrame | bytes) -> str:
+    return page.study_page(outputs)

@@ -1,0 +1,160 @@
+"""The wiring of the study."""
+
+from kedro.pipeline import Node, Pipeline
+
+from lotus_od.evaluation import analyst, figures, halves, statistics, suites, summaries
+from lotus_od.evaluation.ablations import neighbours, searches, solvers
+from lotus_od.pipelines.evaluation import nodes
+
+ON_THE_PAGE = (
+    *("results", "summary", "roc_auc", "average_precision", "cpu_seconds", "rope"),
+    *("beside_paper", "paper_agreement", "suite_summary", "noise"),
+    *("neighbours", "solvers", "searches", "review_summary", "halves_summary"),
+    *("simplex_default", "simplex_paper", "critical_difference", "distances_figure"),
+    *("neighbours_figure", "solvers_figure", "searches_figure"),
+)
+RULES = ["study_protocol", "study_runner"]
+
+
+def create_pipeline() -> Pipeline:
+    set_up = Node(
+        nodes.set_up,
+        [*_params("protocol", "timeout"), "params:workers", "params:cache"],
+        RULES,
+        name="set_up_study",
+    )
+    page = Node(
+        nodes.write_page,
+        {name: f"study_{name}" for name in ON_THE_PAGE},
+        "study_page",
+        name="write_study_page",
+    )
+    return Pipeline([set_up, *_comparison(), *_ablations(), *_experiments(), page])
+
+
+def _params(*names: str) -> list[str]:
+    return [f"params:evaluation.{name}" for name in names]
+
+
+def _comparison() -> list[Node]:
+    results, with_draws = "study_results", ["study_results", *_params("posterior_draws")]
+    return [
+        Node(
+            nodes.run_methods,
+            ["corpus", "knowledge_base", *_params("methods"), *RULES],
+            results,
+            name="run_methods",
+        ),
+        Node(summaries.summary, results, "study_summary", name="summarise_methods"),
+        Node(
+            nodes.tabulate,
+            results,
+            ["study_roc_auc", "study_average_precision", "study_cpu_seconds"],
+            name="tabulate_results",
+        ),
+        Node(summaries.beside_paper, results, "study_beside_paper", name="set_beside_paper"),
+        Node(
+            summaries.agreement_with_paper,
+            "study_beside_paper",
+            "study_paper_agreement",
+            name="correlate_with_paper",
+        ),
+        Node(statistics.rope_table, with_draws, "study_rope", name="test_with_rope"),
+        Node(
+            nodes.draw_simplexes,
+            with_draws,
+            ["study_simplex_default", "study_simplex_paper"],
+            name="draw_simplexes",
+        ),
+        Node(
+            figures.critical_difference_diagram,
+            results,
+            "study_critical_difference",
+            name="draw_critical_difference",
+        ),
+        Node(
+            figures.distance_heat_map,
+            "corpus_distances",
+            "study_distances_figure",
+            name="draw_distances",
+        ),
+    ]
+
+
+def _ablations() -> list[Node]:
+    solver_params = _params("solvers.pairs", "solvers.rows", "solvers.ranks")
+    curves = {
+        "neighbours": figures.neighbour_curves,
+        "solvers": figures.rank_curves,
+        "searches": figures.search_curves,
+    }
+    return [
+        Node(
+            neighbours.compare_neighbours,
+            ["knowledge_base", "corpus_distances", *_params("neighbour_counts")],
+            "study_neighbours",
+            name="compare_neighbours",
+        ),
+        Node(
+            solvers.compare_solvers,
+            ["corpus", *solver_params, "study_runner"],
+            "study_solvers",
+            name="compare_solvers",
+        ),
+        Node(
+            searches.compare_searches,
+            ["knowledge_base", *_params("search_budgets", "protocol.seeds"), "study_runner"],
+            "study_searches",
+            name="compare_searches",
+        ),
+        *(
+            Node(draw, f"study_{name}", f"study_{name}_figure", name=f"draw_{name}")
+            for name, draw in curves.items()
+        ),
+    ]
+
+
+def _experiments() -> list[Node]:
+    analysts = _params("analyst.rounds", "analyst.rows_per_round", "analyst.wrong_shares")
+    return [
+        Node(suites.load_suites, _params("suites"), "study_suites", name="load_suites"),
+        Node(
+            suites.run_suites,
+            ["study_suites", "knowledge_base", *RULES],
+            "study_suite_results",
+            name="run_suites",
+        ),
+        Node(
+            suites.summarise_suites,
+            "study_suite_results",
+            "study_suite_summary",
+            name="summarise_suites",
+        ),
+        Node(
+            nodes.flag_noise,
+            ["knowledge_base", *_params("noise.rows", "noise.columns"), *RULES],
+            "study_noise",
+            name="flag_noise",
+        ),
+        Node(
+            nodes.simulate_analyst,
+            ["corpus", "study_suites", "knowledge_base", *analysts, *RULES],
+            "study_reviews",
+            name="simulate_analyst",
+        ),
+        Node(
+            analyst.summarise_reviews,
+            "study_reviews",
+            "study_review_summary",
+            name="summarise_reviews",
+        ),
+        Node(
+            nodes.score_halves,
+            ["corpus", "knowledge_base", *RULES],
+            "study_halves",
+            name="score_half_tables",
+        ),
+        Node(
+            halves.summarise_halves, "study_halves", "study_halves_summary", name="summarise_halves"
+        ),
+    ]
