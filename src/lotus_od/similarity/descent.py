@@ -7,9 +7,9 @@ from ott.solvers.quadratic.gromov_wasserstein_lr import LRGromovWasserstein
 
 # The costs are scaled so that no gradient exceeds 4, hence one step size suits all tables and
 # the kernels stay within double precision without logarithms.
-STEP_SIZE = 10.0
+STEP_SIZE = 20.0
 # Fixed numbers of steps keep each result independent of the rest of its batch.
-STEPS = 30
+STEPS = 40
 PROJECTION_STEPS = 10
 
 Side = tuple[jax.Array, jax.Array, jax.Array]

@@ -16,7 +16,7 @@ from lotus_od.similarity.couplings import (
 from lotus_od.similarity.partition import TIE
 
 # Mirror descent multiplies masses, so it can move only those that the start leaves above zero.
-BLUR = 0.2
+BLUR = 0.7
 # Clouds that are at hand are cut finer than a stored sketch, down to single rows in the tail.
 FINE_CELLS = 128
 
