@@ -5,7 +5,7 @@ import pytest
 
 from lotus_od.detectors.paper import kernels
 from lotus_od.detectors.scoring import score_batch
-from lotus_od.detectors.spaces import PAPER, grid
+from lotus_od.detectors.spaces import PAPER, SPACES, grid
 from lotus_od.detectors.spec import PipelineSpec
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::UserWarning")
@@ -78,3 +78,11 @@ def test_settings_off_the_grid_go_to_pyod():
     spec = PipelineSpec.of("KNN", {"n_neighbors": 7, "metric": "chebyshev"})
     ((_, scores),) = score_batch([spec], TABLES["smooth"], SEED)
     np.testing.assert_array_equal(scores, pyod_scores(spec, TABLES["smooth"]))
+
+
+def test_a_batch_from_several_spaces_keeps_its_order():
+    X, member = TABLES["smooth"], grid(SPACES["wide"])[0]
+    specs = [grid(PAPER)[0], member, grid(PAPER)[-1]]
+    results = list(score_batch(specs, X, SEED))
+    assert [spec for spec, _ in results] == specs
+    assert all(scores.shape == (len(X),) for _, scores in results)

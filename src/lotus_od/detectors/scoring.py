@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from lotus_od.detectors.members import score_members
 from lotus_od.detectors.paper.batch import score_paper
+from lotus_od.detectors.spaces import PAPER
 from lotus_od.detectors.spec import PipelineSpec
 
 
@@ -16,4 +18,8 @@ def score_batch(
     The search relies on two things. Results come in the order of `specs`, so that a hang is
     laid at the right door. And they do not depend on the rest of the batch, so can be cached.
     """
-    yield from score_paper(specs, X, seed)
+    specs = list(specs)
+    paper = score_paper([spec for spec in specs if spec.detector in PAPER], X, seed)
+    members = score_members([spec for spec in specs if spec.detector not in PAPER], X, seed)
+    for spec in specs:
+        yield next(paper if spec.detector in PAPER else members)
