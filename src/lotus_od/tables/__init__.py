@@ -1,6 +1,7 @@
 """From files and frames to a numeric matrix, and back to the user's own columns."""
 
-from lotus_od.tables.encoder import Encoded, Encoder, Faults
+from lotus_od.tables.encoder import Encoded, Encoder
+from lotus_od.tables.faults import Faults
 from lotus_od.tables.frames import Table, as_table
 from lotus_od.tables.kinds import ColumnDecision
 from lotus_od.tables.labels import read_labels

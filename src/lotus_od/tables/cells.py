@@ -12,6 +12,11 @@ TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 
 _PROBE_CELLS = 1_000
 
 
+def safely_named(cells: pl.Series) -> pl.Series:
+    """polars takes a name such as `^a$` for a pattern, even within a series' own methods."""
+    return cells.alias(f"{cells.name} ") if cells.name.startswith("^") else cells
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     """Cells of any type as strings; lists and records as JSON."""
     if cells.dtype == pl.String:

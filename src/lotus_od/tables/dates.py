@@ -40,7 +40,9 @@ def look_like_dates(values: pl.Series) -> bool:
 
 def _year_last(values: pl.Series) -> pl.DataFrame:
     cells = values.filter(values.str.contains(_YEAR_LAST))
-    first, second = (cells.str.extract(r"^(\d+)\D(\d+)", group).cast(pl.Int8) for group in (1, 2))
+    first, second = (
+        cells.str.extract(r"^(\d+)\D(\d+)", group).cast(pl.Int8, strict=False) for group in (1, 2)
+    )
     return pl.DataFrame({"cell": cells, "first": first, "second": second})
 
 
@@ -109,8 +111,8 @@ def _parse_spelt(text: pl.Series, order: str | None) -> pl.Series:
     minutes = hour * 60 + number("minute") - zone
     micros = (minutes * 60e6 + (number("second") * 1e6).round()).cast(pl.Int64)
     clock = text.str.extract_groups(_TIME).struct.unnest().select(micros).to_series()
-    days = text.str.replace(_TIME, "")
-    distinct = days.drop_nulls().unique()
+    days = text.str.replace(_TIME, "").fill_null("?")
+    distinct = days.unique()
     midnight = days.replace_strict(distinct, _parse_days(distinct, order), return_dtype=pl.Int64)
     return (midnight + clock) / 1e6
 

@@ -1,7 +1,7 @@
 """A table's columns as a numeric matrix, and the matrix back in the user's words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,10 +9,12 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
+from lotus_od.tables.cells import safely_named
+from lotus_od.tables.faults import Faults, in_row_order
 from lotus_od.tables.frames import Table, column_names, get_column
 from lotus_od.tables.kinds import CODERS, Coder, Column, ColumnDecision, decide, table_spelling
 from lotus_od.tables.limits import check_size
-from lotus_od.tables.measures import MISSING, Date, Measure, Number
+from lotus_od.tables.measures import MISSING, Measure, Number
 from lotus_od.tables.names import (
     RESULT_COLUMNS,
     VERDICT_COLUMN,
@@ -22,21 +24,9 @@ from lotus_od.tables.names import (
     match_columns,
 )
 from lotus_od.tables.options import ColumnOptions
+from lotus_od.tables.timeline import Date
 
 _MOST_FAULTY_ROWS = 0.03
-
-
-@dataclass(frozen=True)
-class Faults:
-    """Cells that are odd on their own, in parallel arrays ordered by row."""
-
-    rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
-    columns: np.ndarray = field(default_factory=lambda: np.empty(0, object))
-    descriptions: np.ndarray = field(default_factory=lambda: np.empty(0, object))
-    """Each completes "the cell is ...": missing, not a number, a rare value."""
-
-    def __len__(self) -> int:
-        return len(self.rows)
 
 
 @dataclass(frozen=True)
@@ -70,7 +60,7 @@ class Encoder:
         bare = names in (array_names(len(names)), [*array_names(len(names) - 1), "y"])
         decisions = _set_aside(names, asked, bare)
         columns = {
-            name: Column.of(get_column(sample, index))
+            name: Column.of(name, get_column(sample, index))
             for index, name in enumerate(names)
             if name not in decisions
         }
@@ -172,7 +162,7 @@ class Encoder:
             for index, feature in enumerate(features, self.features[name].start):
                 by_feature[index] = feature
             found += [(rows, name, what) for what, rows in faults.items() if len(rows)]
-        return Encoded(np.ascontiguousarray(by_feature.T), _in_row_order(found))
+        return Encoded(np.ascontiguousarray(by_feature.T), in_row_order(found))
 
     def describe(self, column: str, cell: Any, similar: np.ndarray) -> str:
         """Word one reason, such as `amount 9,400 (typical 20-180)`.
@@ -191,7 +181,8 @@ class Encoder:
         """
         if not len(cells):
             return []
-        phrases = self.coders[column].describe(pl.Series(column, cells, strict=False), similar)
+        cells = safely_named(pl.Series(column, cells, strict=False))
+        phrases = self.coders[column].describe(cells, similar)
         name = " ".join(column.split())
         return [f"{name} {phrase}" for phrase in phrases]
 
@@ -238,16 +229,4 @@ def _nothing_to_score(columns: tuple[ColumnDecision, ...]) -> str:
     return (
         f"No column can be scored: {listed}{'; ...' if len(columns) > 5 else ''}. Set a column's "
         "kind to number, category, boolean or date, or check the separator."
-    )
-
-
-def _in_row_order(found: list[tuple[np.ndarray, str, str]]) -> Faults:
-    if not found:
-        return Faults()
-    groups, columns, descriptions = zip(*found, strict=True)
-    rows = np.concatenate(groups)
-    order = np.argsort(rows, kind="stable")
-    group = np.repeat(np.arange(len(groups)), [len(each) for each in groups])[order]
-    return Faults(
-        rows[order], np.array(columns, object)[group], np.array(descriptions, object)[group]
     )

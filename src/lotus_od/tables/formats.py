@@ -1,9 +1,12 @@
 """The files that are not delimited text: Excel, Parquet, JSON Lines and npz."""
 
+import io
+import json
 import logging
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -48,8 +51,8 @@ class ExcelReader:
         self.columns, self.notes = layout.columns, layout.notes
         if len(book.sheet_names) > 1 and options.sheet is None:
             self.notes += (f"Read sheet {sheet!r}; the sheet option picks another.",)
-        table.columns = self.columns
-        self._table = drop_filler(pl.DataFrame(list(map(_as_shown, table))), layout.header)
+        table = pl.DataFrame(dict(zip(self.columns, map(_as_shown, table), strict=True)))
+        self._table = drop_filler(table, layout.header)
 
     def chunks(self) -> Iterator[pl.DataFrame]:
         return self._table.iter_slices(chunk_rows(len(self.columns)))
@@ -109,7 +112,10 @@ class ParquetReader:
         check_size(self.n_rows, len(self.columns))
 
     def chunks(self) -> Iterator[pl.DataFrame]:
-        yield from self._scan.collect_batches(chunk_size=chunk_rows(len(self.columns)))
+        # In slices, because polars' own batches read far ahead of a slow consumer.
+        step = chunk_rows(len(self.columns))
+        for start in range(0, self.n_rows, 5 * step):
+            yield from self._scan.slice(start, 5 * step).collect().iter_slices(step)
 
 
 def _is_part(part: Path, folder: Path) -> bool:
@@ -127,23 +133,49 @@ class JsonLinesReader:
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path, self._encoding = path, options.encoding
-        names: dict[str, Any] = {}
-        for block in self._blocks():  # A key may first appear on the last line.
-            names |= pl.scan_ndjson(block, infer_schema_length=None).collect_schema()
+        names: dict[str, None] = {}
+        for keys in self._parsed(_keys):  # A key may first appear on the last line.
+            names |= dict.fromkeys(keys)
             check_size(0, len(names))
         if not names:
             raise LotusError(f"{path.name} is empty.")
         self.columns = list(names)
 
-    def _blocks(self) -> Iterator[bytes]:
-        with open_text(self._path, self._encoding) as file:
-            while block := read_block(file):
-                if block.strip():
-                    yield block.encode()
-
     def chunks(self) -> Iterator[pl.DataFrame]:
-        for block in self._blocks():
-            yield pl.read_ndjson(block, schema=dict.fromkeys(self.columns, pl.String))
+        schema = dict.fromkeys(self.columns, pl.String)
+        return self._parsed(lambda block: pl.read_ndjson(block, schema=schema))
+
+    def _parsed(self, parse: Callable[[bytes], Any]) -> Iterator[Any]:
+        with open_text(self._path, self._encoding) as file:
+            done = 0
+            while block := read_block(file):
+                try:
+                    if not block.isspace():
+                        yield parse(block.encode())
+                except (pl.exceptions.PolarsError, json.JSONDecodeError):
+                    yield parse("\n".join(self._strict_lines(block, done)).encode())
+                done += block.count("\n")
+
+    def _strict_lines(self, block: str, done: int) -> Iterator[str]:
+        """Quote the NaN and Infinity that Python writes, or name the line that is at fault."""
+        for number, line in enumerate(io.StringIO(block, newline=""), done + 1):
+            if line.isspace():
+                continue
+            record = None
+            with suppress(json.JSONDecodeError):
+                record = json.loads(line, parse_constant=str)
+            if not isinstance(record, dict):
+                raise LotusError(
+                    f"Line {number:,} of {self._path.name} is not a JSON object. "
+                    "JSON Lines has one whole {...} on each line, and nothing else."
+                )
+            yield json.dumps(record)
+
+
+def _keys(block: bytes) -> list[str]:
+    """polars lists keys in any order, so the first line decides and the others are sorted."""
+    keys = pl.scan_ndjson(block, infer_schema_length=None).collect_schema()
+    return [*json.loads(block.lstrip().partition(b"\n")[0]), *sorted(keys)]
 
 
 class NpzReader:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
+from lotus_od.tables.cells import safely_named
 from lotus_od.tables.limits import check_size
 from lotus_od.tables.names import array_names, unique_names
 
@@ -37,7 +38,7 @@ def column_names(table: Table) -> list[str]:
 
 def get_column(table: Table, position: int) -> pl.Series:
     if isinstance(table, pl.DataFrame):
-        return table.to_series(position)
+        return safely_named(table.to_series(position))
     cells = table[:, position]
     native = np.float64 if cells.dtype.kind == "f" else cells.dtype.newbyteorder("=")
     return pl.Series(f"x{position}", np.ascontiguousarray(cells, native))

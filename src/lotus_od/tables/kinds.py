@@ -11,9 +11,10 @@ from lotus_od.tables.categories import Category, count_levels
 from lotus_od.tables.cells import TRUTH, by_vote, count_matches, probe, tidy
 from lotus_od.tables.dates import look_like_dates, order_votes, parse_dates, settle_order
 from lotus_od.tables.limits import MAX_LEVELS
-from lotus_od.tables.measures import Boolean, Date, Measure, Number
+from lotus_od.tables.measures import Boolean, Measure, Number
 from lotus_od.tables.numbers import decimal_votes, find_unit, parse_numbers, settle_decimal
 from lotus_od.tables.options import ColumnOptions
+from lotus_od.tables.timeline import Date
 
 Coder = Measure | Category
 CODERS: dict[str, type[Coder]] = {
@@ -45,14 +46,15 @@ Decided = tuple[ColumnDecision, Coder | None]
 class Column:
     """A column's cells and, if they are text, a `probe` of them."""
 
+    name: str
     cells: pl.Series
     text: pl.Series | None
 
     @classmethod
-    def of(cls, cells: pl.Series) -> "Column":
+    def of(cls, name: str, cells: pl.Series) -> "Column":
         if cells.dtype in (pl.Categorical, pl.Enum, pl.Null):
             cells = cells.cast(pl.String)
-        return cls(cells, probe(cells) if cells.dtype == pl.String else None)
+        return cls(name, cells, probe(cells) if cells.dtype == pl.String else None)
 
 
 def table_spelling(columns: list[Column], options: ColumnOptions) -> ColumnOptions:
@@ -75,7 +77,7 @@ def decide(column: Column, asked: str | None, spelling: ColumnOptions, bare: boo
 
     The columns of a `bare` array are never taken for identifiers.
     """
-    cells, text, name = column.cells, column.text, column.cells.name
+    cells, text, name = column.cells, column.text, column.name
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
         return ColumnDecision(name, "text", "lists, records or other objects"), None
     if cells.null_count() == len(cells) or (text is not None and text.is_empty()):
@@ -128,7 +130,7 @@ def _apparent_kind(column: Column) -> str:
 
 def _holds_compact_dates(column: Column) -> bool:
     """20240131 is a date only under a name that says so."""
-    if not {"date", "day"} & set(identifiers.name_words(column.cells.name)):
+    if not {"date", "day"} & set(identifiers.name_words(column.name)):
         return False
     text = probe(column.cells)
     compact = text.filter(text.str.contains(r"^(19|20)\d{6}$"))
@@ -153,7 +155,7 @@ def _unfitted(kind: str, column: Column, spelling: ColumnOptions) -> Measure:
 
 def _as_category(column: Column, asked: bool = False, code: str | None = None) -> Decided:
     """Levels that repeat are categories; `code` is why the others would be identifiers."""
-    name, levels = column.cells.name, count_levels(column.cells)
+    name, levels = column.name, count_levels(column.cells)
     counts = levels.filter(pl.col("key") != "")["count"]
     if len(levels) == 1:
         why = "the same in every row" if len(counts) else "empty"

@@ -17,7 +17,7 @@ def read_labels(cells: pl.Series) -> np.ndarray:
     >>> read_labels(pl.Series(["ham", "spam", "Ham"])).tolist()
     [0, 1, 0]
     """
-    text = as_text(cells).fill_null("")
+    text = as_text(cells.alias("label")).fill_null("")
     spellings = text.unique()
     keys = text.replace_strict(spellings, level_keys(spellings), return_dtype=pl.String)
     counts = dict(keys.rename("key").value_counts().sort("count", "key").rows())

@@ -110,20 +110,23 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _holds_units(row: Row, below: Sequence[Row]) -> bool:
-    cells = [row[at] for at in _value_columns(below, len(row))]
-    return not any(map(_is_value, row)) and sum(map(_is_word, cells)) >= max(2, len(cells) / 2)
+    """Whether `row` has no value, and words only above the columns of values."""
+    measured = _value_columns(below, len(row))
+    words = {at for at, cell in enumerate(row) if _is_word(cell)}
+    enough = len(words) >= (1 if len(measured) > 2 else 2)
+    return enough and words <= set(measured) and not any(map(_is_value, row))
 
 
 def drop_filler(chunk: pl.DataFrame, header: Row) -> pl.DataFrame:
-    """Drop the empty rows, and the copies of the header that joined files leave behind."""
-    first = pl.first().cast(pl.String).fill_null("").str.strip_chars(" \t\xa0\ufeff")
+    """Drop empty rows, a closing code fence, and the headers that joined files repeat."""
+    first = pl.first().cast(pl.String).fill_null("").str.strip_chars(" \t\xa0\ufeff`")
     suspects = chunk.select(first.is_in(["", header[0].strip()]).arg_true()).to_series()
     if suspects.is_empty():
         return chunk
     cells = [
         pl.nth(at).cast(pl.String).fill_null("").str.strip_chars() for at in range(chunk.width)
     ]
-    filler = pl.all_horizontal(cell == "" for cell in cells)
+    filler = pl.all_horizontal(cell.is_in(["", "```"]) for cell in cells)
     if len(header) > 1 and any(map(_is_word, header[1:])):
         pairs = list(zip(cells, header, strict=True))[1:]
         filler |= pl.all_horizontal(cell == name.strip() for cell, name in pairs)
@@ -138,7 +141,7 @@ def ends_in_totals(table: pl.DataFrame) -> bool:
         return False
     for cells in table:
         for decimal in ".,":
-            values = parse_numbers(as_text(cells), decimal).fill_nan(None)
+            values = parse_numbers(as_text(cells.alias("")), decimal).fill_nan(None)
             if values[-1] and abs(values.head(-1).sum() / values[-1] - 1) < 1e-4:
                 return True
     return False

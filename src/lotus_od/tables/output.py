@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -83,9 +84,10 @@ def write_scores(
 def _write_parquet(path: Path, first: pl.DataFrame, chunks: Iterator[pl.DataFrame]) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    with ParquetWriter(path, first.head(0).to_arrow().schema) as writer:
+    foreign: Any = {pl.Int128: pl.String, pl.UInt128: pl.String}  # Arrow has no such types.
+    with ParquetWriter(path, first.head(0).cast(foreign).to_arrow().schema) as writer:
         for chunk in chunks:
-            writer.write_table(chunk.to_arrow())
+            writer.write_table(chunk.cast(foreign).to_arrow())
 
 
 def _write_delimited(

@@ -99,7 +99,6 @@ class TableSource:
         for chunk in self.chunks():
             first, end = np.searchsorted(rows, [start, start + len(chunk)])
             part = chunk[rows[first:end] - start]
-            # Strings point into their chunk's buffers, and would keep the whole file in memory.
             parts.append(part if self._may_fit else _detached(part))
             start += len(chunk)
         if len(rows) and rows[-1] >= start:
@@ -108,6 +107,7 @@ class TableSource:
 
 
 def _detached(part: pl.DataFrame) -> pl.DataFrame:
+    """A copy whose strings no longer point into, and so keep alive, the chunk they came from."""
     return pl.read_ipc(part.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue()).cast(
         part.schema
     )

@@ -1,0 +1,68 @@
+"""Features of a column of dates."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from lotus_od.tables import wording
+from lotus_od.tables.dates import DAY, parse_dates
+from lotus_od.tables.measures import Measure
+
+
+@dataclass(frozen=True)
+class Date(Measure):
+    """Days since 1970; then the hour and the weekend, where few rows fall in some of them."""
+
+    order: str | None = None
+    day_starts: int | None = None
+    """The quietest hour. Counting from it keeps a night shift in one piece."""
+    weekends: bool = False
+
+    stray = "not a real date"
+
+    def read(self, cells: pl.Series) -> np.ndarray:
+        return parse_dates(cells, self.order).to_numpy()
+
+    @property
+    def _times_only(self) -> bool:
+        return self.low >= 0 and self.high < DAY
+
+    def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
+        fitted = super().fit(cells, values)
+        seconds = values[np.isfinite(values)]
+        if len(seconds) < 50 or fitted.high - fitted.low < 7 * DAY:
+            return fitted
+        by_hour = np.bincount((seconds // 3600 % 24).astype(int), minlength=24) / len(seconds)
+        around = sum(np.roll(by_hour, shift) for shift in range(-2, 3))
+        quiet = np.flatnonzero(around == np.min(around))
+        has_quiet_hours = np.min(around) < 5 / 24 / 4 and by_hour.max() < 0.9
+        return replace(
+            fitted,
+            day_starts=int(quiet[len(quiet) // 2]) if has_quiet_hours else None,
+            weekends=bool(0 < _is_weekend(seconds).mean() < 0.05),
+        )
+
+    def _expand(self, values: np.ndarray) -> list[np.ndarray]:
+        features = [values / DAY]
+        if self.day_starts is not None:
+            features.append((values / 3600 - self.day_starts) % 24)
+        return features + ([_is_weekend(values)] if self.weekends else [])
+
+    def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
+        ends = low[0] * DAY, high[0] * DAY
+        if self._times_only:
+            return wording.clock(value), wording.span(*map(wording.clock, ends))
+        hourly = self.high - self.low < 7 * DAY and (self.low % DAY > 0 or self.high % DAY > 0)
+        typical = wording.span(*(wording.moment(end, hourly) for end in ends))
+        if self.day_starts is not None:
+            times = (wording.clock((end[1] + self.day_starts) * 3600) for end in (low, high))
+            typical += f", {wording.span(*times)}"
+        odd_day = self.weekends and bool(_is_weekend(value))
+        with_time = hourly or self.day_starts is not None
+        return wording.moment(value, with_time, odd_day), typical + ", Mon-Fri" * odd_day
+
+
+def _is_weekend(seconds: np.ndarray | float) -> np.ndarray:
+    return np.asarray((seconds // DAY + 3) % 7 >= 5)  # Day 0 was a Thursday.
