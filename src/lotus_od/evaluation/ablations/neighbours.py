@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from lotus_od.detectors.spaces import SPACES
 from lotus_od.evaluation.protocol import CHANCE
 
 if TYPE_CHECKING:
@@ -17,10 +18,7 @@ RANDOM_DRAWS = 200
 
 
 def compare_neighbours(
-    knowledge: "KnowledgeBase",
-    distances: pd.DataFrame,
-    spaces: Sequence[str],
-    counts: Sequence[int],
+    knowledge: "KnowledgeBase", distances: pd.DataFrame, counts: Sequence[int]
 ) -> pd.DataFrame:
     """Mean ROC AUC of the pipeline that does best on each table's `counts` nearest tables.
 
@@ -28,10 +26,12 @@ def compare_neighbours(
     """
     group_of = {table.name: table.source_group for table in knowledge.tables}
     rows = []
-    for space in spaces:
+    for space in SPACES:
         known = knowledge.performance(space)
         roc_auc = pd.DataFrame(known.roc_auc, index=list(known.tables)).fillna(CHANCE)
         roc_auc = roc_auc[roc_auc.index.isin(distances["table"])]
+        if roc_auc.empty:
+            continue
         groups = roc_auc.index.map(group_of).to_numpy()
         related = groups[:, None] == groups
         for feature_map, distance, costs in _cost_matrices(distances, roc_auc.index):
