@@ -80,7 +80,7 @@ def _compare(half: LabelledTable, without: Fold, knowing: Fold, seed: int) -> di
     return {
         "roc_auc_without": mark(Detection(before.decision_scores_), half.y)["roc_auc"],
         "roc_auc_with": mark(Detection(after.decision_scores_), half.y)["roc_auc"],
-        "matched": float(after.recommendation_.neighbours[0].name == half.name),
+        "matched": float(after.recommendation_.match == half.name),
     }
 
 

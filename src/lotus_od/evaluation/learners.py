@@ -17,7 +17,19 @@ def lotus_inputs(fold: Fold) -> Any:
 
 def lotus(X: np.ndarray, fold: Fold, seed: int, **settings: Any) -> Detection:
     model = lotus_od.Lotus(knowledge=fold.knowledge, random_state=seed, **settings).fit(X)
-    return Detection(model.decision_scores_, model.labels_)
+    members = " + ".join(spec.key for spec in model.recommendation_.pipelines)
+    return Detection(model.decision_scores_, model.labels_, members)
+
+
+def paper_rule(X: np.ndarray, fold: Fold, seed: int) -> PipelineSpec:
+    """What `Lotus("paper")` recommends. Fitting it apart lets the study share and keep the fit."""
+    from lotus_od.selection import distances_for, recommend
+    from lotus_od.tables import as_table
+
+    sample = lotus_od.Lotus("paper", random_state=seed).sample(as_table(X))
+    signature = sample.signature(fold.knowledge.sketch_settings(seed))
+    distances = distances_for(signature, fold.knowledge, "paper")
+    return recommend(distances, fold.knowledge, "paper", signature.n_features).pipelines[0]
 
 
 def paper_performance(fold: Fold) -> tuple[list[str], list[str], np.ndarray]:

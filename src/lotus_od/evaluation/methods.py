@@ -21,7 +21,7 @@ def _pyod(name: str, **traits: bool) -> Method:
 
 METHODS = {
     LOTUS: Method(learners.lotus, lotus_inputs),
-    PAPER_RULE: Method(partial(learners.lotus, method="paper"), lotus_inputs),
+    PAPER_RULE: Method(learners.paper_rule, lotus_inputs),
     "IForest": _pyod("IForest"),
     "ABOD": _pyod("ABOD", deterministic=True),
     "OCSVM": _pyod("OCSVM", deterministic=True, first_seed_only=True),
