@@ -85,7 +85,8 @@ def distance_heat_map(distances: pd.DataFrame, feature_map: str = "ica") -> "Fig
 
     chosen = distances[distances["feature_map"] == feature_map]
     costs = chosen.pivot(index="table", columns="other", values="debiased")
-    order = costs.index[leaves_list(linkage(np.log1p(costs.fillna(0)), optimal_ordering=True))]
+    pairs = np.log1p(costs.fillna(0).to_numpy()[np.triu_indices(len(costs), k=1)])
+    order = costs.index[leaves_list(linkage(pairs, "average", optimal_ordering=True))]
     shown = np.ma.masked_less_equal(costs.loc[order, order].fillna(0), 0)
     shown[np.diag_indices(len(order))] = np.ma.masked
     side = 4.5 + 0.15 * len(order)
