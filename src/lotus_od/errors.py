@@ -26,3 +26,12 @@ def require_known(what: str, name: object, known: Collection[str]) -> None:
     choices = ", ".join(list(known)[:12]) + (", ..." if len(known) > 12 else "")
     hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {choices}."
     raise LotusError(f"Unknown {what} {name!r}. {hint}")
+
+
+def describe_for_user(error: BaseException) -> str | None:
+    """One line for an error that is not a fault in LOTUS: bad input, a full disk, Ctrl-C."""
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted."
+    if isinstance(error, LotusError | OSError):
+        return " ".join(str(error).split())
+    return None

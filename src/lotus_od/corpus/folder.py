@@ -2,6 +2,7 @@
 
 import csv
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from zipfile import BadZipFile
@@ -15,30 +16,45 @@ from lotus_od.errors import LotusError
 GROUPS_FILE = "groups.csv"
 
 
-def load_corpus(folder: Path | str) -> list[LabelledTable]:
+def load_corpus(folder: Path | str, label: str | None = None) -> list[LabelledTable]:
     """Read every .npz file of `folder` (arrays `X` and `y`), in order of name.
+
+    With `label`, read files of any format instead, and take that column as their labels.
 
     A table's source group comes from the first of these to name it: `groups.csv` in the folder,
     any CSV file in the parent folder with the same columns (`name`, `source_group`), and the
     index of ADBench. Failing those, the table is a group of its own.
     """
+    if label is None:
+        return [checked_table(*arrays) for arrays in read_arrays(folder)]
+    from lotus_od.corpus.files import read_labelled
+
+    return [read_labelled(path, label, source_group=group) for path, group in _files(folder, "*")]
+
+
+def read_arrays(folder: Path | str) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
+    """The name, source group, `X` and `y` of each .npz file."""
+    for path, group in _files(folder, "*.npz"):
+        try:
+            with np.load(path, allow_pickle=False) as arrays:
+                X, y = arrays["X"].astype(np.float64), arrays["y"]
+        except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:
+            raise LotusError(f"{path} must be an .npz file with numeric arrays X and y.") from error
+        yield path.stem, group, X, y
+
+
+def _files(folder: Path | str, pattern: str) -> list[tuple[Path, str]]:
     folder = Path(folder)
     if not folder.is_dir():
         raise LotusError(f"There is no folder of labelled tables at {folder}.")
-    paths = sorted(path for path in folder.glob("*.npz") if not path.name.startswith("."))
+    paths = sorted(p for p in folder.glob(pattern) if p.name[0] != "." and p.name != GROUPS_FILE)
     if not paths:
-        raise LotusError(f"{folder} holds no labelled tables (.npz files with arrays X and y).")
+        raise LotusError(
+            f"{folder} holds no labelled tables (.npz files with arrays X and y). "
+            "For files of other formats, name their label column."
+        )
     groups = _source_groups(folder)
-    return [_read_table(path, groups.get(path.stem, path.stem)) for path in paths]
-
-
-def _read_table(path: Path, source_group: str) -> LabelledTable:
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            X, y = arrays["X"].astype(np.float64), arrays["y"]
-    except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:
-        raise LotusError(f"{path} must be an .npz file with numeric arrays X and y.") from error
-    return checked_table(path.stem, source_group, X, y)
+    return [(path, groups.get(path.stem, path.stem)) for path in paths]
 
 
 def checked_table(name: str, source_group: str, X: np.ndarray, y: np.ndarray) -> LabelledTable:

@@ -20,6 +20,8 @@ class LabelledTable:
     source_group: str
     X: np.ndarray
     y: np.ndarray
+    columns: tuple[str, ...] = ()
+    """The user's column behind each feature, where the table came with names."""
 
     def __post_init__(self) -> None:
         if self.X.ndim != 2 or self.y.shape != (len(self.X),):
@@ -32,6 +34,10 @@ class LabelledTable:
             )
         if labels != [0, 1]:
             raise LotusError(f"The labels of table {self.name!r} must be 0 or 1, not {labels[:5]}.")
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.columns or tuple(f"x{index}" for index in range(self.X.shape[1]))
 
     def sample(self, max_rows: int, seed: int) -> "LabelledTable":
         """Shuffle and keep at most `max_rows` rows in the table's class proportion.

@@ -23,7 +23,23 @@ PAPER: SearchSpace = {
     "COF": {"n_neighbors": (3, 5, 10, 15, 20, 25, 50)},
 }
 
-SPACES: dict[str, SearchSpace] = {"paper": PAPER}
+_TRIM = {"trim": (0, 0.15, 0.3, 0.45)}
+_SCALINGS = ("standard", "robust", "minmax", "contrast", "rank", "whiten")
+_PREPARATION = {**_TRIM, "scaling": _SCALINGS}
+
+# The default's candidates. `share` is the neighbourhood as a share of the reference rows.
+WIDE: SearchSpace = {
+    "knn": {**_PREPARATION, "share": (0.005, 0.02, 0.06, 0.15)},
+    "mcd": {**_PREPARATION, "shrinkage": (0.01, 0.3)},
+    "pca": {**_PREPARATION, "variance": (0.7,)},
+    "gmm": {**_PREPARATION, "components": (4,)},
+    "cblof": {**_PREPARATION, "clusters": (1, 8)},
+    "inne": {**_TRIM, "scaling": ("standard", "whiten"), "spheres": (8,)},
+    "ecod": _TRIM,
+    "copod": _TRIM,
+}
+
+SPACES: dict[str, SearchSpace] = {"paper": PAPER, "wide": WIDE}
 
 
 def grid(space: SearchSpace) -> list[PipelineSpec]:

@@ -1,55 +1,63 @@
-"""The container of models and knowledge bases: JSON and plain arrays in one zip file."""
+"""The container of models and knowledge bases: a zip file of JSON and raw numbers."""
 
 import json
 import zlib
 from collections.abc import Mapping
+from math import prod
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 
 from lotus_od.errors import LotusError
 from lotus_od.storage.atomic import atomic_path
 
-_HEADER = "header"
-_ARRAY = "$array"
+_HEADER, _NUMBERS, _ARRAY = "header.json", "arrays.bin", "$array"
 
 
 def write_archive(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
     """Store `content`: any nesting of JSON values and numeric arrays."""
-    arrays: dict[str, Any] = {}
+    numbers = bytearray()
 
     def set_aside(value: np.ndarray | np.generic) -> Any:
         if isinstance(value, np.generic):
             return value.item()
-        name = f"array_{len(arrays)}"
-        arrays[name] = value
-        return {_ARRAY: name}
+        if value.dtype.hasobject:
+            raise TypeError("An archive holds no Python objects.")
+        place = {_ARRAY: [value.dtype.str, value.shape, len(numbers)]}
+        numbers.extend(value.tobytes())
+        return place
 
     header = json.dumps({"kind": kind, "version": version, "content": content}, default=set_aside)
-    arrays[_HEADER] = np.frombuffer(header.encode(), dtype=np.uint8)
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, allow_pickle=False, **arrays)
+    with atomic_path(path) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED) as archive:
+        archive.writestr(_HEADER, header)
+        archive.writestr(_NUMBERS, numbers)
 
 
 def read_archive(path: Path, kind: str, version: int) -> dict[str, Any]:
     """Read what `write_archive` stored. No code in the file is ever run."""
     if not path.is_file():
         raise LotusError(f"There is no {kind} file at {path}.")
+
+    def put_back(item: dict[str, Any]) -> Any:
+        if item.keys() != {_ARRAY}:
+            return item
+        dtype, shape, offset = item[_ARRAY]
+        return np.frombuffer(numbers, dtype, prod(shape), offset).reshape(shape).copy()
+
     try:
-        with np.load(path, allow_pickle=False) as arrays:
-            header = json.loads(
-                arrays[_HEADER].tobytes(),
-                object_hook=lambda item: arrays[item[_ARRAY]] if set(item) == {_ARRAY} else item,
-            )
+        with ZipFile(path) as archive:
+            numbers = archive.read(_NUMBERS)
+            header = json.loads(archive.read(_HEADER), object_hook=put_back)
+        found_kind, found_version, content = header["kind"], header["version"], header["content"]
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:
         raise LotusError(f"{path} is not a LOTUS {kind}, or it is damaged.") from error
-    if header["kind"] != kind:
-        raise LotusError(f"{path} holds a LOTUS {header['kind']}, not a {kind}.")
-    if header["version"] > version:
+    if found_kind != kind:
+        raise LotusError(f"{path} holds a LOTUS {found_kind}, not a {kind}.")
+    if found_version > version:
         raise LotusError(
-            f"{path} has {kind} format {header['version']}, and this LOTUS reads up to "
+            f"{path} has {kind} format {found_version}, and this LOTUS reads up to "
             f"format {version}. Upgrade LOTUS to open it."
         )
-    return header["content"]
+    return content

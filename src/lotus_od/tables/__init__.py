@@ -4,7 +4,7 @@ from lotus_od.tables.encoder import Encoded, Encoder
 from lotus_od.tables.faults import Faults
 from lotus_od.tables.frames import Table, as_table
 from lotus_od.tables.kinds import ColumnDecision
-from lotus_od.tables.labels import read_labels
+from lotus_od.tables.labels import read_labels, source_labels
 from lotus_od.tables.names import RESULT_COLUMNS, VERDICT_COLUMN, find_column
 from lotus_od.tables.options import KINDS, ColumnOptions, ReadOptions
 from lotus_od.tables.output import check_output, with_results, write_scores
@@ -30,6 +30,7 @@ __all__ = [
     "fit_sample",
     "open_table",
     "read_labels",
+    "source_labels",
     "with_results",
     "write_scores",
 ]

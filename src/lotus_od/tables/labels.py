@@ -5,6 +5,8 @@ import polars as pl
 
 from lotus_od.errors import LotusError
 from lotus_od.tables.cells import TRUTH, as_text, level_keys
+from lotus_od.tables.names import find_column
+from lotus_od.tables.source import TableSource
 
 _MEANINGS = TRUTH | {"1": 1, "0": 0}
 _MEANINGS |= dict.fromkeys(["outlier", "anomaly", "anomalous", "abnormal", "fraud"], 1)
@@ -27,6 +29,18 @@ def read_labels(cells: pl.Series) -> np.ndarray:
             f"row {(keys == '').arg_true()[0] + 1:,}. Label every row, or ignore the column."
         )
     return keys.is_in(_outlier_keys(cells.name, counts)).to_numpy().astype(np.int8)
+
+
+def source_labels(source: TableSource, column: str) -> np.ndarray:
+    """A file's label column, which must hold both classes."""
+    column = find_column(column, source.columns)
+    labels = read_labels(pl.concat([chunk[column] for chunk in source.chunks()]))
+    if labels.min() == labels.max():
+        raise LotusError(
+            f"The labels in column {column!r} of {source.path.name} are all of one class; "
+            "they need both outliers and ordinary rows."
+        )
+    return labels
 
 
 def _outlier_keys(name: str, counts: dict[str, int]) -> list[str]:

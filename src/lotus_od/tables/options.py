@@ -1,8 +1,8 @@
 """The options that settle what a table leaves ambiguous."""
 
 import codecs
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from lotus_od.errors import LotusError, require_known
 
@@ -41,7 +41,7 @@ class ReadOptions:
 class ColumnOptions:
     """What the columns mean, where the cells do not say or the user knows better."""
 
-    ignore: tuple[str, ...] = ()
+    ignore: Sequence[str] = ()
     kinds: Mapping[str, str] = field(default_factory=dict)
     """Column name to one of `KINDS`."""
     decimal: str | None = None
@@ -60,3 +60,7 @@ class ColumnOptions:
             raise LotusError(f"The decimal option is '.' or ',', not {self.decimal!r}.")
         if self.date_order is not None:
             require_known("date order", self.date_order, ("dmy", "mdy"))
+
+    def ignoring(self, column: str | None) -> "ColumnOptions":
+        """These options, with one more column kept out of the fit if one is given."""
+        return self if column is None else replace(self, ignore=(*self.ignore, column))

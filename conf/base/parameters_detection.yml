@@ -1,0 +1,16 @@
+contamination: null # the share of rows to flag; null follows the scores
+n_outliers: null # or their number
+label: null # a column to keep out of the fit and to check the scores against
+verdicts: null # a file of reviewed rows
+format: csv # of the scores: csv, tsv, parquet or xlsx
+
+ignore: []
+kinds: {} # for example kinds.postcode=category
+
+# These are worked out from the file. LOTUS says so when it needs one.
+separator: null
+encoding: null
+sheet: null
+header_row: null
+decimal: null
+date_order: null

@@ -1,0 +1,19 @@
+corpus:
+  folder: data/01_raw/adbench # `kedro run --pipelines download` fills it
+  label: null # the label column of CSV, Excel or Parquet files; null reads .npz files
+
+# Further folders of .npz files. Their tables are searched in the wide space alone.
+suites:
+  rare_events: null
+  class_tasks: null
+
+extend: null # the knowledge base to add to: shipped, a path, or null for an empty one
+
+search:
+  search: evolution # or random, asha, grid
+  spaces: [paper, wide] # each has the budget to itself
+  metric: roc_auc # or average_precision
+  max_evaluations: null # for each table; without a budget, 100 or the whole grid
+  max_seconds: null
+  timeout: 300 # seconds for one evaluation
+  max_rows: 2000

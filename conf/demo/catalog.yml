@@ -1,0 +1,4 @@
+corpus:
+  type: lotus_od.datasets.DemoCorpusDataset
+  metadata:
+    kedro-viz: {layer: raw}

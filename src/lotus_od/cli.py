@@ -1,0 +1,191 @@
+"""The `lotus` command. Each command imports what it needs, so that `--help` answers at once."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lotus_od import __version__
+from lotus_od.errors import describe_for_user
+
+if TYPE_CHECKING:
+    from lotus_od.tables import ReadOptions
+
+# Kedro looks here for commands to add to its own, and fails if this name is missing.
+cli = click.Group()
+
+Command = Callable[..., None]
+PATH = click.Path(path_type=Path)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when, say, `head` has seen enough
+        except Exception as error:
+            if message := describe_for_user(error):
+                raise click.ClickException(message) from error
+            raise
+
+
+def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+def _as_kinds(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as COLUMN=KIND, such as postcode=category.")
+    return dict(pair.rsplit("=", 1) for pair in pairs)
+
+
+_reading = _options(
+    click.option("--separator", help="The character between cells, or 'tab'."),
+    click.option("--encoding", help="The text encoding, if it is not UTF-8."),
+    click.option("--sheet", help="The sheet of a workbook."),
+    click.option("--header-row", type=int, help="The row that names the columns; 0 for none."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
+)
+_columns = _options(
+    click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column unscored."),
+    click.option(
+        "--kind",
+        "kinds",
+        multiple=True,
+        metavar="COLUMN=KIND",
+        callback=_as_kinds,
+        help="Treat a column as a number, category, boolean, date, identifier or text.",
+    ),
+)
+_results = _options(
+    click.option("--out", type=PATH, default="lotus_output", show_default=True, help="A folder."),
+    click.option(
+        "--format",
+        "scores_format",
+        type=click.Choice(["csv", "tsv", "parquet", "xlsx"], case_sensitive=False),
+        default="csv",
+        show_default=True,
+        help="The format of the scores.",
+    ),
+    click.option("--label", metavar="COLUMN", help="Check the scores against this unseen column."),
+)
+
+
+def _read_options(settings: dict[str, Any]) -> "ReadOptions":
+    """Take the options that concern the file's layout out of `settings`."""
+    from lotus_od.tables import ReadOptions
+
+    return ReadOptions(**{name: settings.pop(name) for name in ReadOptions.__dataclass_fields__})
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Find the odd rows of a table, without labels."""
+
+
+@main.command()
+@click.argument("file", type=PATH)
+@_results
+@_columns
+@click.option("--contamination", type=float, help="Flag this share of the rows.")
+@click.option("--n-outliers", type=int, help="Flag this many rows.")
+@click.option("--verdicts", type=PATH, help="Learn from a file of reviewed rows.")
+@click.option("--knowledge", type=PATH, help="A knowledge base, in place of the shipped one.")
+@click.option("--method", type=click.Choice(["default", "paper"]), default="default")
+@click.option("--seed", "random_state", type=int, default=0, help="The seed of all sampling.")
+@_reading
+def detect(
+    file: Path,
+    out: Path,
+    scores_format: str,
+    label: str | None,
+    verdicts: Path | None,
+    **settings: Any,
+) -> None:
+    """Score the rows of FILE; write scores, a report and the model."""
+    from lotus_od import detection
+    from lotus_od.tables import open_table
+
+    source = open_table(file, _read_options(settings))
+    reviewed = open_table(verdicts) if verdicts else None
+    outputs = detection.output_paths(out, scores_format, source, reviewed)
+    model = detection.estimator_for(label, **settings).fit(source)
+    findings = detection.fitted_findings(model, source, label, reviewed)
+    detection.write_findings(findings, outputs, with_model=True)
+    click.echo(f"{detection.summary(findings)}\nWrote {', '.join(map(str, outputs))}")
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.argument("file", type=PATH)
+@_results
+@_reading
+def score(
+    model: Path, file: Path, out: Path, scores_format: str, label: str | None, **settings: Any
+) -> None:
+    """Score the rows of FILE with a saved MODEL."""
+    from lotus_od import Lotus, detection
+    from lotus_od.tables import open_table
+
+    source = open_table(file, _read_options(settings))
+    outputs = detection.output_paths(out, scores_format, source)
+    findings = detection.new_findings(Lotus.load(model).respell(**settings), source, label)
+    detection.write_findings(findings, outputs, with_model=False)
+    click.echo(f"{detection.summary(findings)}\nWrote {outputs.scores}, {outputs.report}")
+
+
+@main.command()
+@click.argument("files", type=PATH, nargs=-1, required=True)
+@click.option("--label", required=True, metavar="COLUMN", help="The column that marks outliers.")
+@click.option("--out", type=PATH, required=True, help="The knowledge base to create or add to.")
+@click.option("--empty", is_flag=True, help="Start a new one without the shipped tables.")
+@click.option("--group", help="A source group for FILES that share rows or an origin.")
+@click.option("--paper", is_flag=True, help="Also try the 302 pipelines of --method paper.")
+@click.option("--processes", type=int, help="Worker processes; by default one for each core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Work on a running Dask cluster.")
+@_columns
+@_reading
+def learn(
+    files: tuple[Path, ...],
+    label: str,
+    out: Path,
+    empty: bool,
+    group: str | None,
+    paper: bool,
+    processes: int | None,
+    scheduler: str | None,
+    **settings: Any,
+) -> None:
+    """Add labelled FILES to a knowledge base."""
+    from lotus_od.compute import Workers
+    from lotus_od.corpus.files import read_labelled
+    from lotus_od.learning import learn_into
+    from lotus_od.tables import ColumnOptions
+
+    read, columns = _read_options(settings), ColumnOptions(**settings)
+    tables = [read_labelled(file, label, read, columns, group) for file in files]
+    click.echo(
+        learn_into(out, tables, empty=empty, paper=paper, workers=Workers(processes, scheduler))
+    )
+
+
+@main.command()
+@click.argument("path", type=PATH, required=False)
+@click.option("--export", type=PATH, help="Write every evaluation to a .csv, .json or .parquet.")
+def knowledge(path: Path | None, export: Path | None) -> None:
+    """Show what a knowledge base holds; by default the shipped one."""
+    from lotus_od.knowledge import KnowledgeBase, contents
+
+    known = KnowledgeBase.of(path)
+    if export:
+        contents.export(known, export)
+    click.echo(f"Wrote {export}" if export else contents.listing(known))

@@ -1,0 +1,76 @@
+"""The user's table and the labelled ones."""
+
+from functools import cached_property
+from typing import Any
+
+from kedro_datasets._typing import TablePreview
+
+from lotus_od.corpus.folder import load_corpus
+from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.datasets.base import ReadOnly, table_preview
+from lotus_od.errors import LotusError
+from lotus_od.tables import ReadOptions, TableSource, open_table
+
+
+class TableDataset(ReadOnly[TableSource | None]):
+    """A table of any format, loaded lazily. An `optional` one without a path loads as None."""
+
+    def __init__(
+        self,
+        filepath: str | None,
+        optional: bool = False,
+        metadata: dict[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        self._path, self._optional, self._options = filepath, optional, options
+        self.metadata = metadata
+
+    @cached_property
+    def _source(self) -> TableSource:
+        """Shared by the nodes of a run, so that the file is parsed once."""
+        if not self._path:
+            raise LotusError("Name a table: kedro run --params input=FILE")
+        return open_table(str(self._path), ReadOptions(**self._options))
+
+    def load(self) -> TableSource | None:
+        return None if self._optional and not self._path else self._source
+
+    def preview(self) -> TablePreview:
+        return table_preview(next(self._source.chunks()))
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self._path}
+
+
+class CorpusDataset(ReadOnly[list[LabelledTable]]):
+    """A folder of labelled tables."""
+
+    def __init__(
+        self, path: str, label: str | None = None, metadata: dict[str, Any] | None = None
+    ) -> None:
+        self._path, self._label, self.metadata = path, label, metadata
+
+    @cached_property
+    def _tables(self) -> list[LabelledTable]:
+        return load_corpus(self._path, self._label)
+
+    def load(self) -> list[LabelledTable]:
+        return self._tables
+
+    def _describe(self) -> dict[str, Any]:
+        return {"path": self._path}
+
+
+class DemoCorpusDataset(ReadOnly[list[LabelledTable]]):
+    """Small labelled tables made from scikit-learn's bundled tables and generators."""
+
+    def __init__(self, metadata: dict[str, Any] | None = None) -> None:
+        self.metadata = metadata
+
+    def load(self) -> list[LabelledTable]:
+        from lotus_od.corpus.demo import demo_corpus
+
+        return demo_corpus()
+
+    def _describe(self) -> dict[str, Any]:
+        return {}

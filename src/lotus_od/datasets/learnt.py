@@ -1,0 +1,64 @@
+"""Sketches, knowledge bases and models."""
+
+from pathlib import Path
+from typing import Any
+
+from kedro.io import Version
+from kedro_datasets._typing import TablePreview
+
+from lotus_od.datasets.base import LocalFile, table_preview
+from lotus_od.estimator import Lotus
+from lotus_od.knowledge import KnowledgeBase
+from lotus_od.knowledge.base import SHIPPED
+from lotus_od.knowledge.contents import overview
+from lotus_od.similarity.signature import Signature
+from lotus_od.storage.archive import read_archive, write_archive
+
+Signatures = dict[str, Signature]
+_SKETCHES_FORMAT = "sketches", 1
+
+
+class SketchesDataset(LocalFile[Signatures, Signatures]):
+    def load(self) -> Signatures:
+        stored = read_archive(self.load_path, *_SKETCHES_FORMAT)
+        return {name: Signature.from_state(state) for name, state in stored.items()}
+
+    def save(self, data: Signatures) -> None:
+        states = {name: signature.state() for name, signature in data.items()}
+        write_archive(self.save_path, *_SKETCHES_FORMAT, states)
+
+
+class KnowledgeDataset(LocalFile[KnowledgeBase, KnowledgeBase]):
+    """A knowledge base: a file, a folder of Kedro's versions of one, "shipped" or "empty"."""
+
+    def __init__(
+        self,
+        filepath: str | None,
+        if_unset: str = "shipped",
+        version: Version | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        # Kedro has already put the project's folder before a relative path.
+        named = Path(filepath).name if filepath and not Path(filepath).exists() else filepath
+        self._empty = (named or if_unset) == "empty"
+        path = SHIPPED if not filepath or named == "shipped" else Path(filepath)
+        super().__init__(
+            str(path), version or (Version(None, None) if path.is_dir() else None), metadata
+        )
+
+    def load(self) -> KnowledgeBase:
+        return KnowledgeBase() if self._empty else KnowledgeBase.load(self.load_path)
+
+    def save(self, data: KnowledgeBase) -> None:
+        data.save(self.save_path)
+
+    def preview(self) -> TablePreview:
+        return table_preview(overview(self.load()))
+
+
+class ModelDataset(LocalFile[Lotus, Lotus]):
+    def load(self) -> Lotus:
+        return Lotus.load(self.load_path)
+
+    def save(self, data: Lotus) -> None:
+        data.save(self.save_path)

@@ -1,0 +1,86 @@
+"""Ways to put columns on one scale. A fitted scaling is a dictionary of arrays."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lotus_od.detectors.members.kernels import count_below, project, scale_and_tame
+
+State = dict[str, np.ndarray]
+
+_RANK_KNOTS = 256
+# Added to every eigenvalue, so that a direction without variance is not blown up.
+_WHITENING_FLOOR = 0.02
+
+
+def _deviation(rows: np.ndarray) -> np.ndarray:
+    return rows.std(axis=0, dtype=np.float64)
+
+
+def _quartile_spread(rows: np.ndarray) -> np.ndarray:
+    ordered = np.sort(rows, axis=0)
+    spread = (ordered[3 * len(rows) // 4] - ordered[len(rows) // 4]) / 1.349
+    return np.where(spread > 0, spread, _deviation(rows))
+
+
+def _range_spread(rows: np.ndarray) -> np.ndarray:
+    # A normal sample spans about five deviations; this keeps all scalings comparable.
+    return np.ptp(rows, axis=0) / 5
+
+
+def _fit_spread(
+    spread_of: Callable[[np.ndarray], np.ndarray], kept: np.ndarray, rows: np.ndarray
+) -> State:
+    spread = spread_of(kept)
+    flat = ~(spread > 1e-6)
+    spread[flat] = spread_of(rows[:, flat])
+    # No reference row varies here, so a row that does is far out.
+    spread[~(spread > 1e-6)] = 0.02
+    centre = np.sort(kept, axis=0)[len(kept) // 2]
+    return {"centre": centre, "spread": spread.astype(np.float32)}
+
+
+def _fit_contrast(kept: np.ndarray, rows: np.ndarray) -> State:
+    """Standard scaling that stresses the columns in which the trimmed rows differ most."""
+    state = _fit_spread(_deviation, kept, rows)
+    ordinary, everyone = (np.abs(apply_scaling(state, part)).mean(axis=0) for part in (kept, rows))
+    contrast = (everyone + 0.1) / (ordinary + 0.1)
+    return {**state, "stress": (contrast.clip(0.5, 2) ** 2).astype(np.float32)}
+
+
+def _fit_whitening(kept: np.ndarray, rows: np.ndarray) -> State:
+    state = _fit_spread(_deviation, kept, rows)
+    covariance = np.atleast_2d(np.cov(apply_scaling(state, kept), rowvar=False, bias=True))
+    variances, axes = np.linalg.eigh(covariance)
+    floor = _WHITENING_FLOOR + kept.shape[1] / len(kept)
+    # Rotating back keeps each output close to its own column, which suits L1 distances.
+    matrix = (axes / np.sqrt(variances.clip(0) + floor)) @ axes.T
+    return {**state, "matrix": matrix.astype(np.float32)}
+
+
+def _fit_ranks(kept: np.ndarray, rows: np.ndarray) -> State:
+    knots = np.linspace(0, len(kept) - 1, min(len(kept), _RANK_KNOTS)).round().astype(int)
+    return {"ordered": np.ascontiguousarray(np.sort(kept, axis=0)[knots].T)}
+
+
+# Each takes the trimmed reference rows, and all of them for columns that trimming left flat.
+SCALINGS: dict[str, Callable[[np.ndarray, np.ndarray], State]] = {
+    "standard": lambda kept, rows: _fit_spread(_deviation, kept, rows),
+    "robust": lambda kept, rows: _fit_spread(_quartile_spread, kept, rows),
+    "minmax": lambda kept, rows: _fit_spread(_range_spread, kept, rows),
+    "contrast": _fit_contrast,
+    "rank": _fit_ranks,
+    "whiten": _fit_whitening,
+}
+
+
+def apply_scaling(state: State, rows: np.ndarray) -> np.ndarray:
+    if "ordered" in state:
+        below, at_or_below = count_below(rows, state["ordered"])
+        size = state["ordered"].shape[1]
+        # Mid-ranks, stretched to unit variance.
+        return (below + at_or_below - size).astype(np.float32) * np.float32(3**0.5 / size)
+    scaled = scale_and_tame(rows, state["centre"], state["spread"])
+    if "stress" in state:
+        scaled *= state["stress"]
+    return project(scaled, state["matrix"]) if "matrix" in state else scaled

@@ -1,0 +1,181 @@
+"""A knowledge base in memory and as a file."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lotus_od.detectors.spaces import SPACES, grid
+from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.errors import LotusError, require_known
+from lotus_od.similarity.signature import Signature, SketchSettings
+from lotus_od.storage.archive import read_archive, write_archive
+
+FORMAT = "knowledge base", 1
+SHIPPED = Path(__file__).with_name("shipped.lotus")
+METRICS = ("roc_auc", "average_precision", "seconds")
+
+
+@dataclass(frozen=True, eq=False)
+class KnownTable:
+    """`results` has a row of `METRICS` for each key in `pipelines`; a failure scores NaN."""
+
+    name: str
+    source_group: str
+    signature: Signature
+    pipelines: tuple[str, ...]
+    results: np.ndarray
+    provenance: Mapping[str, Any]
+
+    @property
+    def sketches(self) -> Mapping[str, Any]:
+        return self.signature.sketches
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """Tables by pipelines, for one search space. NaN marks a pipeline failed or not tried."""
+
+    tables: tuple[str, ...]
+    pipelines: tuple[PipelineSpec, ...]
+    roc_auc: np.ndarray
+    average_precision: np.ndarray
+
+    def best(self, table: str, metric: str = "roc_auc") -> tuple[PipelineSpec, float]:
+        scores = getattr(self, metric)[self.tables.index(table)]
+        return self.pipelines[np.nanargmax(scores)], float(np.nanmax(scores))
+
+
+class KnowledgeBase:
+    """Labelled tables that LOTUS has studied. It never changes: methods return a new one.
+
+    >>> known = KnowledgeBase.shipped()
+    >>> len(known.tables) - len(known.without("landsat").tables)
+    3
+    """
+
+    def __init__(self, tables: Iterable[KnownTable] = ()) -> None:
+        self.tables = tuple(tables)
+        self._performance: dict[str, Performance] = {}
+
+    @staticmethod
+    @cache
+    def shipped() -> "KnowledgeBase":
+        return KnowledgeBase.load(SHIPPED)
+
+    @staticmethod
+    def of(source: "KnowledgeBase | str | PathLike[str] | None") -> "KnowledgeBase":
+        """The shipped knowledge base for None, or the one at a path."""
+        if isinstance(source, KnowledgeBase):
+            return source
+        return KnowledgeBase.shipped() if source is None else KnowledgeBase.load(source)
+
+    def without(self, *groups: str) -> "KnowledgeBase":
+        """Leave out source groups. All that LOTUS learns is learnt afresh from what remains."""
+        for group in groups:
+            require_known("source group", group, {table.source_group for table in self.tables})
+        return KnowledgeBase(table for table in self.tables if table.source_group not in groups)
+
+    def without_tables(self, *names: str) -> "KnowledgeBase":
+        left_out = self.select(names)
+        return KnowledgeBase(table for table in self.tables if table not in left_out)
+
+    def select(self, names: Sequence[str]) -> list[KnownTable]:
+        for name in names:
+            require_known("table", name, self.by_name)
+        return [self.by_name[name] for name in names]
+
+    def with_tables(self, tables: Iterable[KnownTable]) -> "KnowledgeBase":
+        """Add tables; each replaces any known table of its name."""
+        return KnowledgeBase((self.by_name | {table.name: table for table in tables}).values())
+
+    @cached_property
+    def by_name(self) -> dict[str, KnownTable]:
+        return {table.name: table for table in self.tables}
+
+    def performance(self, space: str) -> Performance:
+        """The results on the tables where some pipeline of `space` succeeded."""
+        require_known("search space", space, SPACES)
+        if space not in self._performance:
+            pipelines = grid(SPACES[space])
+            keys = [spec.key for spec in pipelines]
+            results = np.full((len(self.tables), len(keys), len(METRICS)), np.nan)
+            for table, row in zip(self.tables, results, strict=True):
+                places = _places(tuple(keys), table.pipelines)
+                row[places >= 0] = table.results[places[places >= 0]]
+            searched = np.isfinite(results[:, :, 0]).any(axis=1)
+            names = tuple(self.tables[at].name for at in np.flatnonzero(searched))
+            self._performance[space] = Performance(
+                names, tuple(pipelines), results[searched, :, 0], results[searched, :, 1]
+            )
+        return self._performance[space]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that can change a recommendation."""
+        from lotus_od.compute import content_key
+
+        return content_key(
+            [
+                (t.name, t.source_group, t.signature.state(), t.pipelines, t.results[:, :2])
+                for t in self.tables
+            ]
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        keys = {key: None for table in self.tables for key in table.pipelines}
+        place = {key: at for at, key in enumerate(keys)}
+        tables = [
+            vars(table)
+            | {
+                "signature": table.signature.state(),
+                "pipelines": np.array([place[key] for key in table.pipelines], np.int32),
+            }
+            for table in self.tables
+        ]
+        write_archive(Path(path), *FORMAT, {"pipelines": list(keys), "tables": tables})
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "KnowledgeBase":
+        content = read_archive(Path(path).expanduser(), *FORMAT)
+        keys = np.array(content["pipelines"], dtype=object)
+        for table in content["tables"]:
+            table["signature"] = Signature.from_state(table["signature"])
+            table["pipelines"] = tuple(keys[table["pipelines"]])
+        return KnowledgeBase(KnownTable(**table) for table in content["tables"])
+
+    def searched_tables(self, space: str) -> list[KnownTable]:
+        """The tables of `performance(space)`, of which there must be some."""
+        names = self.performance(space).tables
+        if not names:
+            raise LotusError(
+                f"The knowledge base has no table that was searched in the {space!r} space. "
+                "Add one with `lotus learn`, or use the shipped knowledge base."
+            )
+        return self.select(names)
+
+    def sketch_settings(self, seed: int = 0) -> SketchSettings:
+        """Settings for an ICA sketch that can be compared with those held here."""
+        ranks = [sketch.rank for table in self.tables[:1] for sketch in table.sketches.values()]
+        return SketchSettings(rank=ranks[0], seed=seed) if ranks else SketchSettings(seed=seed)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "KnowledgeBase":
+        return self
+
+    def __str__(self) -> str:
+        groups = {table.source_group for table in self.tables}
+        return f"Tables: {len(self.tables):,}. Source groups: {len(groups):,}."
+
+    def __repr__(self) -> str:
+        return f"<KnowledgeBase of {len(self.tables):,} tables>"
+
+
+@cache
+def _places(wanted: tuple[str, ...], held: tuple[str, ...]) -> np.ndarray:
+    """Where each wanted key is among those held, or -1. Most tables hold the same keys."""
+    place = {key: at for at, key in enumerate(held)}
+    return np.array([place.get(key, -1) for key in wanted])

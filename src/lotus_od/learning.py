@@ -1,0 +1,131 @@
+"""Adding labelled tables to a knowledge base."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from platformdirs import user_cache_path
+
+from lotus_od.compute import Workers, content_key
+from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.errors import LotusError
+from lotus_od.gamaod import SearchSettings, collect_meta_data
+from lotus_od.gamaod.collect import COLUMNS
+from lotus_od.knowledge.base import METRICS, KnowledgeBase, KnownTable
+from lotus_od.similarity.signature import Signature
+
+# The default's candidates are cheap enough to try them all.
+DEFAULT_SEARCH = SearchSettings(search="grid", spaces=("wide",), max_rows=4000)
+_LIBRARIES = ("lotus_od", "numpy", "scikit-learn", "pyod", "ott-jax")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A table to learn from, and how to search it."""
+
+    table: LabelledTable
+    search: SearchSettings
+
+    @property
+    def key(self) -> str:
+        table = self.table
+        content = table.X, table.y, table.features, table.source_group
+        return content_key(*content, asdict(self.search))
+
+
+def learn(
+    tables: Sequence[LabelledTable],
+    base: KnowledgeBase,
+    *,
+    cache: Path | str,
+    workers: Workers | None = None,
+    search: SearchSettings = DEFAULT_SEARCH,
+) -> KnowledgeBase:
+    """`base` with `tables` added. Nothing that `base` or `cache` holds is evaluated again."""
+    work, settings = assign(tables, search, base), base.sketch_settings()
+    performance = search_tables(work, workers or Workers(), cache)
+    new = [each.table for each in work]
+    signatures = {table.name: Signature.of(table.X, table.features, settings) for table in new}
+    return base.with_tables(assemble(work, performance, signatures))
+
+
+def learn_into(
+    path: Path, tables: Sequence[LabelledTable], *, empty: bool, paper: bool, workers: Workers
+) -> str:
+    """Add `tables` to the knowledge base at `path`, or start one there. Says what changed.
+
+    The file is replaced only at the very end; an interrupted run resumes from the user's cache.
+    """
+    if path.exists():
+        base = KnowledgeBase.load(path)
+    else:
+        base = KnowledgeBase() if empty else KnowledgeBase.shipped()
+    search = replace(DEFAULT_SEARCH, spaces=("wide", "paper")) if paper else DEFAULT_SEARCH
+    cache = user_cache_path("lotus_od") / "evaluations"
+    learnt = learn(tables, base, cache=cache, workers=workers, search=search)
+    learnt.save(path)
+
+    def change(name: str) -> str:
+        before = base.by_name.get(name)
+        if before is None:
+            return "added"
+        return (
+            "already known" if before is learnt.by_name[name] else "replaces the table of that name"
+        )
+
+    return "\n".join([*(f"{t.name}: {change(t.name)}" for t in tables), f"Wrote {path}. {learnt}"])
+
+
+def assign(
+    tables: Sequence[LabelledTable], search: SearchSettings, base: KnowledgeBase
+) -> list[Assignment]:
+    """The tables that `base` does not already hold, with these rows and this search."""
+    done = {(known.name, known.provenance["key"]) for known in base.tables}
+    work = (Assignment(table, search) for table in tables)
+    return [each for each in work if (each.table.name, each.key) not in done]
+
+
+def search_tables(work: Sequence[Assignment], workers: Workers, cache: Path | str) -> pd.DataFrame:
+    """The performance table. Each search space gets a search, and a budget, of its own."""
+    for name, count in Counter(each.table.name for each in work).items():
+        if count > 1:
+            raise LotusError(f"Two tables are named {name!r}; rename one.")
+    batches = defaultdict(list)
+    for each in work:
+        for space in each.search.spaces:
+            batches[replace(each.search, spaces=(space,))].append(each.table)
+    parts = [collect_meta_data(batch, search, workers, cache) for search, batch in batches.items()]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
+
+
+def assemble(
+    work: Sequence[Assignment], performance: pd.DataFrame, signatures: Mapping[str, Signature]
+) -> list[KnownTable]:
+    """Join each table's signature with the evaluations made on its whole sample."""
+    evaluations = dict(list(performance.groupby("table")))
+    libraries = {name: version(name) for name in _LIBRARIES}
+    known = []
+    for each in work:
+        table, search = each.table, each.search
+        if table.name not in evaluations or table.name not in signatures:
+            raise LotusError(f"Table {table.name!r} has not been searched and sketched yet.")
+        made = evaluations[table.name]
+        rows = int(made["rows"].max())
+        made = made[made["rows"] == rows].drop_duplicates("pipeline")
+        provenance = {
+            "key": each.key,
+            "rows_searched": rows,
+            "outliers": int(table.sample(rows, search.seed).y.sum()),
+            "search": asdict(search),
+            "libraries": libraries,
+        }
+        results = made[list(METRICS)].to_numpy(np.float32, na_value=np.nan)
+        keys, signature = tuple(made["pipeline"]), signatures[table.name]
+        known.append(
+            KnownTable(table.name, table.source_group, signature, keys, results, provenance)
+        )
+    return known

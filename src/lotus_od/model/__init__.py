@@ -1,0 +1,1 @@
+"""A fitted model: how rows get their scores, a threshold and reasons."""

@@ -1,0 +1,76 @@
+"""The default's scorer: a weighted mean of members on one common scale."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lotus_od.detectors.members import Member, Reference
+from lotus_od.errors import LotusError
+from lotus_od.model.blocks import by_blocks
+from lotus_od.model.threshold import median_and_spread
+from lotus_od.selection import Recommendation
+
+
+@dataclass(frozen=True)
+class Vote:
+    """A member, and the line that turns the logarithm of its score into its part of the mean."""
+
+    member: Member
+    floor: float
+    slope: float
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return self.slope * np.log(scores.astype(np.float64) + self.floor)
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Scores are in robust standard deviations above the median row of the reference."""
+
+    votes: tuple[Vote, ...]
+    centre: float
+    spread: float
+
+    @classmethod
+    def fit(
+        cls, recommendation: Recommendation, reference: Reference
+    ) -> tuple["Ensemble", Recommendation]:
+        """Fit the recommended members; also return the recommendation as it was carried out."""
+        reserves, notes = list(recommendation.reserves), list(recommendation.notes)
+        votes, total = [], np.zeros(len(reference.rows))
+        for spec, weight in zip(recommendation.pipelines, recommendation.weights, strict=True):
+            while True:
+                try:
+                    member = Member.fit(spec, reference)
+                    scores = np.asarray_chkfinite(by_blocks(member.score, reference.rows))
+                    break
+                except (ValueError, ArithmeticError) as error:
+                    if not reserves:
+                        raise LotusError(f"No detector could be fitted. {spec}: {error}") from error
+                    notes.append(f"{spec} failed ({error}) and was replaced by {reserves[0]}.")
+                    spec = reserves.pop(0)
+            # The floor keeps duplicates, which may score zero, from stretching the scale.
+            floor = 0.1 * float(scores.mean()) + 1e-6
+            deviation = max(float(np.log(scores + floor).std()), 0.01)
+            votes.append(Vote(member, floor, weight / deviation))
+            total += votes[-1](scores)
+        return cls(tuple(votes), *median_and_spread(total)), replace(
+            recommendation,
+            pipelines=tuple(vote.member.spec for vote in votes),
+            reserves=tuple(reserves),
+            notes=tuple(notes),
+        )
+
+    def score(self, rows: np.ndarray) -> np.ndarray:
+        total = sum((vote(vote.member.score(rows)) for vote in self.votes), np.zeros(len(rows)))
+        return (total - self.centre) / self.spread
+
+    def state(self) -> dict[str, Any]:
+        votes = [vars(vote) | {"member": vote.member.state()} for vote in self.votes]
+        return vars(self) | {"votes": votes}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Ensemble":
+        votes = (Vote(**v | {"member": Member.from_state(v["member"])}) for v in state["votes"])
+        return cls(tuple(votes), state["centre"], state["spread"])

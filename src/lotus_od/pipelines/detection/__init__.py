@@ -1,0 +1,1 @@
+"""Distances to a recommendation, scores and a report."""

@@ -1,0 +1,32 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.estimator import Lotus
+from lotus_od.model.sample import FitSample
+from lotus_od.similarity.signature import Signature, SketchSettings
+from lotus_od.tables import TableSource
+
+Matrices = Mapping[str, tuple[np.ndarray, Sequence[str]]]
+
+
+def sample_table(estimator: Lotus, table: TableSource) -> FitSample:
+    return estimator.sample(table)
+
+
+def table_matrices(sample: FitSample) -> Matrices:
+    return {"input": (sample.matrix, sample.encoder.output_to_input)}
+
+
+def corpus_matrices(tables: Sequence[LabelledTable]) -> Matrices:
+    """The labels go no further than this."""
+    return {table.name: (table.X, table.features) for table in tables}
+
+
+def sketch_tables(
+    matrices: Matrices, settings: Mapping[str, Any], seed: int
+) -> dict[str, Signature]:
+    chosen = SketchSettings(**settings, seed=seed)
+    return {name: Signature.of(X, features, chosen) for name, (X, features) in matrices.items()}

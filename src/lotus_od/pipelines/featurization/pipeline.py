@@ -1,0 +1,38 @@
+from kedro.pipeline import Node, Pipeline
+
+from lotus_od.detection import estimator_for
+from lotus_od.pipelines.featurization import nodes
+
+_SETTINGS = (
+    *("method", "contamination", "n_outliers", "label"),
+    *("ignore", "kinds", "decimal", "date_order"),
+)
+
+
+def create_pipeline() -> Pipeline:
+    matrices = Node(nodes.table_matrices, "table_sample", "table_matrices", name="take_matrix")
+    return sampling() + Pipeline([matrices]) + sketching("table")
+
+
+def sampling() -> Pipeline:
+    """The rows to fit on. They are the user's data, so they are drawn again and never stored."""
+    settings = {name: f"params:{name}" for name in _SETTINGS} | {"random_state": "params:seed"}
+    return Pipeline(
+        [
+            Node(estimator_for, settings, "estimator", name="configure_estimator"),
+            Node(
+                nodes.sample_table,
+                ["estimator", "input_table"],
+                "table_sample",
+                name="sample_and_encode",
+            ),
+        ]
+    )
+
+
+def sketching(subject: str) -> Pipeline:
+    """ICA and sketches, for the `subject` "table" or "corpus"."""
+    inputs = [f"{subject}_matrices", "params:featurization", "params:seed"]
+    return Pipeline(
+        [Node(nodes.sketch_tables, inputs, f"{subject}_sketches", name=f"ica_and_sketch_{subject}")]
+    )

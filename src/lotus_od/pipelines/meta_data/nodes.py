@@ -1,0 +1,45 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from lotus_od.compute import Workers
+from lotus_od.corpus.adbench import download_adbench
+from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.corpus.suites import Suites, development_tables
+from lotus_od.gamaod import SearchSettings
+from lotus_od.knowledge import KnowledgeBase
+from lotus_od.learning import Assignment, assemble, assign, search_tables
+from lotus_od.similarity.signature import Signature
+
+
+def download(folder: str) -> list[str]:
+    return [str(path) for path in download_adbench(folder)]
+
+
+def find_new_tables(
+    corpus: Sequence[LabelledTable],
+    suites: Suites,
+    earlier: KnowledgeBase,
+    search: Mapping[str, Any],
+    seed: int,
+) -> tuple[list[Assignment], list[LabelledTable]]:
+    settings = SearchSettings(**search, seed=seed)
+    in_wide_space = SearchSettings(**{**search, "spaces": ["wide"]}, seed=seed)
+    work = assign(corpus, settings, earlier) + assign(
+        development_tables(suites), in_wide_space, earlier
+    )
+    return work, [each.table for each in work]
+
+
+def search(work: Sequence[Assignment], workers: Mapping[str, Any], cache: str) -> pd.DataFrame:
+    return search_tables(work, Workers(**workers), cache)
+
+
+def build_knowledge_base(
+    earlier: KnowledgeBase,
+    work: Sequence[Assignment],
+    performance: pd.DataFrame,
+    sketches: Mapping[str, Signature],
+) -> KnowledgeBase:
+    return earlier.with_tables(assemble(work, performance, sketches))
