@@ -22,88 +22,85 @@ _figure: &figure
 # One row for each run.
 study_results:
   <<: *run
-  filepath: data/07_model_output/study/results.csv
+  filepath: ${parameter:data}/07_model_output/study/results.csv
 study_suite_results:
   <<: *run
-  filepath: data/07_model_output/study/suite_results.csv
+  filepath: ${parameter:data}/07_model_output/study/suite_results.csv
 study_reviews:
   <<: *run
-  filepath: data/07_model_output/study/reviews.csv
+  filepath: ${parameter:data}/07_model_output/study/reviews.csv
 study_halves:
   <<: *run
-  filepath: data/07_model_output/study/halves.csv
+  filepath: ${parameter:data}/07_model_output/study/halves.csv
 
 study_summary:
   <<: *table
-  filepath: data/08_reporting/study/summary.csv
+  filepath: ${parameter:data}/08_reporting/study/summary.csv
 study_roc_auc:
   <<: *table
-  filepath: data/08_reporting/study/roc_auc.csv
+  filepath: ${parameter:data}/08_reporting/study/roc_auc.csv
 study_average_precision:
   <<: *table
-  filepath: data/08_reporting/study/average_precision.csv
+  filepath: ${parameter:data}/08_reporting/study/average_precision.csv
 study_cpu_seconds:
   <<: *table
-  filepath: data/08_reporting/study/cpu_seconds.csv
+  filepath: ${parameter:data}/08_reporting/study/cpu_seconds.csv
 study_rope:
   <<: *table
-  filepath: data/08_reporting/study/rope.csv
+  filepath: ${parameter:data}/08_reporting/study/rope.csv
 study_beside_paper:
   <<: *table
-  filepath: data/08_reporting/study/beside_paper.csv
+  filepath: ${parameter:data}/08_reporting/study/beside_paper.csv
 study_paper_agreement:
   <<: *table
-  filepath: data/08_reporting/study/paper_agreement.csv
+  filepath: ${parameter:data}/08_reporting/study/paper_agreement.csv
 study_neighbours:
   <<: *table
-  filepath: data/08_reporting/study/neighbours.csv
+  filepath: ${parameter:data}/08_reporting/study/neighbours.csv
 study_solvers:
   <<: *table
-  filepath: data/08_reporting/study/solvers.csv
+  filepath: ${parameter:data}/08_reporting/study/solvers.csv
 study_searches:
   <<: *table
-  filepath: data/08_reporting/study/searches.csv
+  filepath: ${parameter:data}/08_reporting/study/searches.csv
 study_suite_summary:
   <<: *table
-  filepath: data/08_reporting/study/suite_summary.csv
+  filepath: ${parameter:data}/08_reporting/study/suite_summary.csv
 study_noise:
   <<: *table
-  filepath: data/08_reporting/study/noise.csv
+  filepath: ${parameter:data}/08_reporting/study/noise.csv
 study_review_summary:
   <<: *table
-  filepath: data/08_reporting/study/review_summary.csv
+  filepath: ${parameter:data}/08_reporting/study/review_summary.csv
 study_halves_summary:
   <<: *table
-  filepath: data/08_reporting/study/halves_summary.csv
+  filepath: ${parameter:data}/08_reporting/study/halves_summary.csv
 
 study_simplex_default:
   <<: *figure
-  filepath: data/08_reporting/study/simplex_default.png
+  filepath: ${parameter:data}/08_reporting/study/simplex_default.png
 study_simplex_paper:
   <<: *figure
-  filepath: data/08_reporting/study/simplex_paper.png
+  filepath: ${parameter:data}/08_reporting/study/simplex_paper.png
 study_critical_difference:
   <<: *figure
-  filepath: data/08_reporting/study/critical_difference.png
+  filepath: ${parameter:data}/08_reporting/study/critical_difference.png
 study_distances_figure:
   <<: *figure
-  filepath: data/08_reporting/study/distances.png
+  filepath: ${parameter:data}/08_reporting/study/distances.png
 study_neighbours_figure:
   <<: *figure
-  filepath: data/08_reporting/study/neighbours.png
+  filepath: ${parameter:data}/08_reporting/study/neighbours.png
 study_solvers_figure:
   <<: *figure
-  filepath: data/08_reporting/study/solvers.png
+  filepath: ${parameter:data}/08_reporting/study/solvers.png
 study_searches_figure:
   <<: *figure
-  filepath: data/08_reporting/study/searches.png
+  filepath: ${parameter:data}/08_reporting/study/searches.png
 
 study_page:
-  type: text.TextDataset
-  filepath: data/08_reporting/study/study.html
+  type: lotus_od.datasets.PageDataset
+  filepath: ${parameter:data}/08_reporting/study/study.html
   versioned: true
-  fs_args:
-    open_args_save: {mode: w, encoding: utf-8}
-    open_args_load: {mode: r, encoding: utf-8}
   metadata:
     kedro-viz: {layer: reporting}

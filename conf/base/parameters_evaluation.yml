@@ -8,10 +8,6 @@ evaluation:
   methods: null # null runs all of src/lotus_od/evaluation/methods.py
   timeout: 900 # seconds for one method on one table
   posterior_draws: 20000
-  # Folders of further tables, on which only the main contenders run.
-  suites:
-    rare_events: null
-    class_tasks: null
   neighbour_counts: [1, 2, 3, 5, 10, 20, 40]
   solvers:
     pairs: 8

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from lotus_od import KnowledgeBase, Lotus
 from lotus_od.compute import Workers
-from lotus_od.evaluation import halves, noise
+from lotus_od.evaluation import halves, noise, suites
 from lotus_od.evaluation.methods import LOTUS, META_OD, METHODS, PAPER_RULE, select
 from lotus_od.evaluation.protocol import Fold, Protocol, leave_out
 from lotus_od.evaluation.trials import run_trials
@@ -68,3 +68,10 @@ def test_a_learnt_half_is_recognised(small_tables, knowledge, learn_quickly, run
 def test_iforest_flags_a_tenth_of_noise(runner):
     flagged = noise.flagged_noise(KnowledgeBase(), select(["IForest"]), [(200, 3)], [0, 1], runner)
     assert flagged["flagged_share"].tolist() == [0.1]
+
+
+def test_a_further_suite_runs_the_main_contenders_only(small_tables, knowledge, runner):
+    stranger = replace(small_tables[2], name="new", source_group="new")
+    results = suites.run_suites({"rare_events": [stranger]}, knowledge, Protocol([0]), runner)
+    assert tuple(results["method"]) == suites.SUITE_METHODS
+    assert (results["roc_auc"] > 0.7).all()

@@ -1,6 +1,6 @@
 """A simulated analyst who reviews the top rows, round after round, and tells the method."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from functools import partial
 from importlib.metadata import version
@@ -13,6 +13,7 @@ import pandas as pd
 import lotus_od
 from lotus_od.compute import content_key
 from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.corpus.suites import Suites
 from lotus_od.errors import require_extra
 from lotus_od.evaluation.baselines import pyod_default, pyod_version
 from lotus_od.evaluation.jobs import Job, Runner
@@ -101,7 +102,7 @@ RANKERS: dict[str, tuple[Ranker, Callable[[Fold], str | tuple]]] = {
 
 
 def simulate_reviews(
-    suites: Mapping[str, Sequence[LabelledTable]],
+    suites: Suites,
     knowledge: "KnowledgeBase",
     analysts: Sequence[Analyst],
     protocol: Protocol,

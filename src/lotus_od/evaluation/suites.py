@@ -1,14 +1,12 @@
 """Further suites of tables, which check that the findings hold beyond the main corpus."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from lotus_od.corpus.held_out import is_held_out
-from lotus_od.corpus.labelled import LabelledTable
-from lotus_od.errors import require_known
+from lotus_od.corpus.suites import Suites
 from lotus_od.evaluation.jobs import Runner
 from lotus_od.evaluation.methods import LOTUS, RANDOM_NEIGHBOURS, select
 from lotus_od.evaluation.protocol import Protocol
@@ -18,21 +16,8 @@ from lotus_od.evaluation.trials import Result, run_trials
 if TYPE_CHECKING:
     from lotus_od.knowledge import KnowledgeBase
 
-Suites = Mapping[str, Sequence[LabelledTable]]
-RARE_EVENTS = "rare_events"
 SUITE_METHODS = (LOTUS, RANDOM_NEIGHBOURS, "IForest", "ADEngine.detect")
 _SUMMARY = ["method", "roc_auc_by_group", "roc_auc", "average_precision", "tables", "failed_tables"]
-
-
-def load_suites(folders: Mapping[str, str | None]) -> Suites:
-    """The tables of each suite that has a folder."""
-    from lotus_od.corpus.class_tasks import load_class_tasks
-    from lotus_od.corpus.folder import load_corpus
-
-    loaders = {RARE_EVENTS: load_corpus, "class_tasks": load_class_tasks}
-    for suite in folders:
-        require_known("suite", suite, loaders)
-    return {suite: loaders[suite](folder) for suite, folder in folders.items() if folder}
 
 
 def run_suites(

@@ -9,15 +9,16 @@ import pandas as pd
 
 from lotus_od.compute import ResultCache, Workers
 from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.corpus.suites import RARE_EVENTS, Suites
 from lotus_od.evaluation import analyst, figures, halves, noise, page, summaries, trials
 from lotus_od.evaluation.jobs import Runner
 from lotus_od.evaluation.methods import LOTUS, PAPER_RULE, select
 from lotus_od.evaluation.protocol import Protocol
-from lotus_od.evaluation.suites import RARE_EVENTS, Suites
 
 if TYPE_CHECKING:
-    from lotus_od.knowledge import KnowledgeBase
     from matplotlib.figure import Figure
+
+    from lotus_od.knowledge import KnowledgeBase
 
 
 def set_up(

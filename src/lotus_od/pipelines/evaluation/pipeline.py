@@ -5,6 +5,7 @@ from kedro.pipeline import Node, Pipeline
 from lotus_od.evaluation import analyst, figures, halves, statistics, suites, summaries
 from lotus_od.evaluation.ablations import neighbours, searches, solvers
 from lotus_od.pipelines.evaluation import nodes
+from lotus_od.pipelines.meta_data.pipeline import further_suites
 
 ON_THE_PAGE = (
     *("results", "summary", "roc_auc", "average_precision", "cpu_seconds", "rope"),
@@ -29,7 +30,9 @@ def create_pipeline() -> Pipeline:
         "study_page",
         name="write_study_page",
     )
-    return Pipeline([set_up, *_comparison(), *_ablations(), *_experiments(), page])
+    return Pipeline(
+        [further_suites(), set_up, *_comparison(), *_ablations(), *_experiments(), page]
+    )
 
 
 def _params(*names: str) -> list[str]:
@@ -117,10 +120,9 @@ def _ablations() -> list[Node]:
 def _experiments() -> list[Node]:
     analysts = _params("analyst.rounds", "analyst.rows_per_round", "analyst.wrong_shares")
     return [
-        Node(suites.load_suites, _params("suites"), "study_suites", name="load_suites"),
         Node(
             suites.run_suites,
-            ["study_suites", "knowledge_base", *RULES],
+            ["suites", "knowledge_base", *RULES],
             "study_suite_results",
             name="run_suites",
         ),
@@ -138,7 +140,7 @@ def _experiments() -> list[Node]:
         ),
         Node(
             nodes.simulate_analyst,
-            ["corpus", "study_suites", "knowledge_base", *analysts, *RULES],
+            ["corpus", "suites", "knowledge_base", *analysts, *RULES],
             "study_reviews",
             name="simulate_analyst",
         ),
