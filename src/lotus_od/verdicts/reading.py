@@ -1,0 +1,94 @@
+"""The marked rows of a verdicts file."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from lotus_od.errors import LotusError
+from lotus_od.tables import VERDICT_COLUMN, ReadOptions, TableSource, open_table
+from lotus_od.tables.cells import TRUTH, as_text, level_keys
+from lotus_od.tables.names import loose, match_columns, written_names
+from lotus_od.tables.wording import short
+from lotus_od.verdicts.rows import KEY_COLUMN, own_columns, text_cells, unguarded
+
+_MEANINGS = TRUTH | {"outlier": 1, "1": 1, "normal": 0, "0": 0}
+_CONTEXT_ROWS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Marked:
+    """Rows with a verdict, in the order of their file."""
+
+    numbers: np.ndarray
+    """Their row numbers, from 1."""
+    is_outlier: np.ndarray
+    keys: pl.Series
+    """Null unless the report gave a key in place of the row's cells."""
+    columns: list[str]
+    """The table's columns that the verdicts file has too."""
+    cells: pl.DataFrame
+    """Those columns, as `text_cells`."""
+    context: pl.DataFrame
+    """The same for the file's first rows, marked or not, which show how it spells values."""
+
+
+def read_marked(verdicts: TableSource, table: TableSource) -> Marked:
+    if not _named(verdicts, VERDICT_COLUMN):
+        # A header such as `0,1,2,verdict` passes for a row of data.
+        verdicts = open_table(verdicts.path, ReadOptions(header_row=1))
+    name, verdict = verdicts.path.name, _named(verdicts, VERDICT_COLUMN)
+    if not verdict:
+        raise LotusError(
+            f"{name} has no column called {VERDICT_COLUMN!r}. Add one that says outlier or "
+            "normal, or download the verdicts from the report."
+        )
+    key, shared = _named(verdicts, KEY_COLUMN), _shared_columns(verdicts, table)
+    if not (shared or key):
+        raise LotusError(f"{name} has none of the columns of {table.path.name}.")
+
+    numbers, meanings, parts, start = [], [], [], 1
+    for chunk in verdicts.chunks():
+        if start == 1:
+            context = text_cells(chunk.head(_CONTEXT_ROWS), list(shared.values()))
+        words = level_keys(chunk.get_column(verdict))
+        rows = np.flatnonzero(words != "")
+        meaning = words.gather(rows).replace_strict(_MEANINGS, default=-1).to_numpy()
+        if len(unknown := rows[meaning < 0]):
+            word = short(as_text(chunk.get_column(verdict))[int(unknown[0])])
+            raise LotusError(
+                f"Row {start + unknown[0]:,} of {name} has the verdict {word!r}. "
+                "Write outlier or normal, or leave the cell empty."
+            )
+        numbers.append(start + rows)
+        meanings.append(meaning == 1)
+        parts.append(chunk[rows])
+        start += len(chunk)
+    marked = pl.concat(parts)
+    no_keys = pl.repeat(None, len(marked), dtype=pl.String, eager=True)
+    return Marked(
+        numbers=np.concatenate(numbers),
+        is_outlier=np.concatenate(meanings),
+        keys=level_keys(marked.get_column(key)).replace("", None) if key else no_keys,
+        columns=list(shared),
+        cells=text_cells(marked, list(shared.values())),
+        context=context,
+    )
+
+
+def _named(file: TableSource, header: str) -> str | None:
+    """The last column of this name, since one that the analyst added comes after the table's."""
+    return dict(zip(map(loose, written_names(file.columns)), file.columns, strict=True)).get(header)
+
+
+def _shared_columns(verdicts: TableSource, table: TableSource) -> dict[str, str]:
+    """For each column of the table that the verdicts file has, its name there."""
+
+    def by_plain_name(file: TableSource) -> dict[str, str]:
+        names = own_columns(file.columns)
+        plain = pl.select(unguarded(pl.lit(pl.Series(names, dtype=pl.String)))).to_series()
+        return dict(zip(plain, names, strict=True))
+
+    ours, theirs = by_plain_name(table), by_plain_name(verdicts)
+    matches = match_columns(list(ours), list(theirs))
+    return {name: theirs[matches[plain]] for plain, name in ours.items() if plain in matches}
