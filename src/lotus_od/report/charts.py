@@ -102,7 +102,9 @@ def map_points(matrix: np.ndarray, scores: np.ndarray) -> np.ndarray:
     if points.shape[1] == 1:
         points = np.column_stack([points, _Axis.fit(scores).place(scores)])
     else:
-        points = np.arcsinh(points)
+        # At full weight, yes-or-no features would split the map into a few thin stripes.
+        two_valued = ((matrix == matrix.min(axis=0)) | (matrix == matrix.max(axis=0))).all(axis=0)
+        points = np.tanh(points / 2) * np.where(two_valued, 0.3, 1)
         points = _two_components(points - points.mean(axis=0))
     points = _Axis.fit(points).place(points)
     low, high = points.min(axis=0), points.max(axis=0)

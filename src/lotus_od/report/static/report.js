@@ -37,7 +37,8 @@ function build(row, at) {
   find(".rank", body).textContent = count(row.rank);
   find(".open", body).textContent = count(row.number);
   find(".open", body).ariaLabel = `Row ${count(row.number)}: all cells`;
-  find("small", body).textContent = find("small", body).title = row.cells[data.nameColumn] ?? "";
+  const name = row.cells[data.nameColumn] ?? "";
+  if (name !== `${row.number}`) find("small", body).textContent = find("small", body).title = name;
   find(".score span", body).textContent = row.score;
   find(".score span", body).title = row.flagged ? "Flagged" : "Not flagged";
   find(".reason", body).append(...reasonLines(row.reason));
@@ -128,9 +129,9 @@ function arrange() {
   find("#rows").replaceChildren(find("#rows thead"), ...view.shown.map((row) => row.body));
   find("#scroller").scrollTop = 0;
   for (const row of data.rows) row.dot.classList.toggle("faded", !row.body.isConnected);
-  find("#shown").textContent =
-    `Showing ${view.shown.length} of the ${data.rows.length} listed rows` +
-    (view.sort ? "." : ", unreviewed first.");
+  const part = view.shown.length < data.rows.length ? `${view.shown.length} of the ` : "";
+  const order = view.sort ? "" : ", unreviewed first";
+  find("#shown").textContent = `${part}${data.rows.length} rows listed${order}.`;
   select(view.shown[0]);
 }
 
