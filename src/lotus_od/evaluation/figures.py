@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 INK, GREY, BLUE = "#222222", "#8a8a8a", "#1f5fa8"
 # Where the draws for (first better, rope, second better) pull a point of the simplex.
 CORNERS = np.array([[0, 0], [0.5, np.sqrt(3) / 2], [1, 0]])
-SIMPLEX_COLUMNS = 4
+SIMPLEX_COLUMNS = 5
 
 
 def simplexes(results: pd.DataFrame, method: str, draws: int) -> "Figure":
@@ -25,7 +25,7 @@ def simplexes(results: pd.DataFrame, method: str, draws: int) -> "Figure":
     others = [name for name in roc_auc if name != method] if method in roc_auc else []
     rows = max(1, ceil(len(others) / SIMPLEX_COLUMNS))
     title = f"{method} against each method: rope 0.01, leaving one {folds} out"
-    figure, axes = _canvas(title, (12, 0.5 + 2.8 * rows), rows, SIMPLEX_COLUMNS)
+    figure, axes = _canvas(title, (14, 0.5 + 2.7 * rows), rows, SIMPLEX_COLUMNS)
     for ax in axes:
         ax.set_axis_off()
     for ax, other in zip(axes, others, strict=False):
@@ -65,6 +65,10 @@ def critical_difference_diagram(results: pd.DataFrame) -> "Figure":
         f"\nA bar joins methods within the critical difference, {gap:.2f}"
     )
     figure, (ax,) = _canvas(title, (12, 2.5 + 0.17 * len(ranks)))
+    if len(ranks) < 2:
+        ax.set_axis_off()
+        figure.suptitle("One method has no rank")
+        return figure
     scikit_posthocs.critical_difference_diagram(
         ranks,
         scikit_posthocs.posthoc_nemenyi_friedman(roc_auc.reset_index(drop=True)),
@@ -87,14 +91,15 @@ def distance_heat_map(distances: pd.DataFrame, feature_map: str = "ica") -> "Fig
     costs = chosen.pivot(index="table", columns="other", values="debiased")
     pairs = np.log1p(costs.fillna(0).to_numpy()[np.triu_indices(len(costs), k=1)])
     order = costs.index[leaves_list(linkage(pairs, "average", optimal_ordering=True))]
-    shown = np.ma.masked_less_equal(costs.loc[order, order].fillna(0), 0)
-    shown[np.diag_indices(len(order))] = np.ma.masked
+    shown = np.ma.masked_array(costs.loc[order, order], mask=np.eye(len(order)))
+    # Two tables with the same rows are at zero, which a logarithmic scale cannot hold.
+    floor = 1e-9 + np.quantile(shown.compressed()[shown.compressed() > 0], 0.01)
     side = 4.5 + 0.15 * len(order)
     figure, (ax,) = _canvas(f"Distances between tables ({feature_map})", (side + 1, side))
-    image = ax.imshow(shown, norm=LogNorm(), cmap="viridis")
+    image = ax.imshow(shown.clip(floor), norm=LogNorm(), cmap="viridis")
     ax.set_xticks(range(len(order)), order, rotation=90, fontsize=8, parse_math=False)
     ax.set_yticks(range(len(order)), order, fontsize=8, parse_math=False)
-    figure.colorbar(image, shrink=0.7, label="Debiased GW-LR cost (white: zero)")
+    figure.colorbar(image, shrink=0.7, extend="min", label="Debiased GW-LR cost")
     return figure
 
 
