@@ -91,7 +91,7 @@ def distance_heat_map(distances: pd.DataFrame, feature_map: str = "ica") -> "Fig
     costs = chosen.pivot(index="table", columns="other", values="debiased")
     pairs = np.log1p(costs.fillna(0).to_numpy()[np.triu_indices(len(costs), k=1)])
     order = costs.index[leaves_list(linkage(pairs, "average", optimal_ordering=True))]
-    shown = np.ma.masked_array(costs.loc[order, order], mask=np.eye(len(order)))
+    shown = np.ma.masked_array(costs.loc[order, order], mask=np.eye(len(order), dtype=bool))
     # Two tables with the same rows are at zero, which a logarithmic scale cannot hold.
     floor = 1e-9 + np.quantile(shown.compressed()[shown.compressed() > 0], 0.01)
     side = 4.5 + 0.15 * len(order)
