@@ -3,7 +3,6 @@
 Both sides run on one thread and are timed in processor seconds, after a warm-up.
 """
 
-import json
 from collections.abc import Callable
 from importlib import import_module
 from time import process_time
@@ -58,8 +57,3 @@ def _timed(score: Callable[..., Scores], *args: Any) -> tuple[Scores, float]:
     with threadpool_limits(1):
         started = process_time()
         return score(*args), process_time() - started
-
-
-if __name__ == "__main__":
-    for record in measure():
-        print(json.dumps(record))

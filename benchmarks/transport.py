@@ -1,12 +1,8 @@
 """GW-LR beside ott-jax on 2,000-row clouds, and a search of 1,000 known tables.
 
-    python benchmarks/transport.py [FOLDER_OF_NPZ_TABLES] [--pairs N]
-
 Compilation is left out of every time.
 """
 
-import argparse
-import json
 from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
@@ -138,11 +134,3 @@ def _timed(function: Callable[..., Any], *args: Any, **kwargs: Any) -> tuple[Any
     started = perf_counter()
     result = jax.block_until_ready(function(*args, **kwargs))
     return result, perf_counter() - started
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", nargs="?", type=Path, help="npz files that each hold an array X")
-    parser.add_argument("--pairs", type=int, default=6)
-    for record in measure(**vars(parser.parse_args())):
-        print(json.dumps(record))

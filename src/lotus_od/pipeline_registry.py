@@ -20,6 +20,6 @@ def register_pipelines() -> dict[str, Pipeline]:
     return {
         "__default__": five["featurization"] + five["distance"] + five["detection"],
         **five,
-        "study": Pipeline(five.values()),
+        "study": sum(five.values(), Pipeline([])),
         "download": meta_data.download_pipeline(),
     }

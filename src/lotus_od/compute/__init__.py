@@ -2,6 +2,7 @@
 
 from lotus_od.compute.cache import ResultCache, content_key
 from lotus_od.compute.sandbox import Sandbox, SandboxDied, SandboxTimeout
+from lotus_od.compute.sources import source_hash
 from lotus_od.compute.workers import Workers, run_tasks
 
 __all__ = [
@@ -12,4 +13,5 @@ __all__ = [
     "Workers",
     "content_key",
     "run_tasks",
+    "source_hash",
 ]

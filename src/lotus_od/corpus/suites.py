@@ -17,7 +17,7 @@ def load_suites(folders: Mapping[str, str | None]) -> Suites:
     loaders = {RARE_EVENTS: load_corpus, "class_tasks": load_class_tasks}
     for suite in folders:
         require_known("suite", suite, loaders)
-    return {suite: loaders[suite](folder) for suite, folder in folders.items() if folder}  # type: ignore[operator]
+    return {suite: loaders[suite](folder) for suite, folder in folders.items() if folder}
 
 
 def development_tables(suites: Suites) -> list[LabelledTable]:

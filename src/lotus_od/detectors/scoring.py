@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from lotus_od.compute import source_hash
 from lotus_od.detectors.members import score_members
 from lotus_od.detectors.paper.batch import score_paper
 from lotus_od.detectors.spaces import PAPER
@@ -23,3 +24,8 @@ def score_batch(
     members = score_members([spec for spec in specs if spec.detector not in PAPER], X, seed)
     for spec in specs:
         yield next(paper if spec.detector in PAPER else members)
+
+
+def code_behind(spec: PipelineSpec) -> str:
+    """A hash of the code that scores `spec`, for the keys of cached results."""
+    return source_hash("detectors/paper" if spec.detector in PAPER else "detectors/members")

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 import lotus_od
+from lotus_od.compute import source_hash
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.evaluation import meta_od
 from lotus_od.evaluation.protocol import CHANCE, Detection, Fold
-from lotus_od.evaluation.sources import source_hash
 
 
 def lotus_inputs(fold: Fold) -> Any:
-    return source_hash(), fold.knowledge.fingerprint
+    parts = "tables", "similarity", "detectors", "knowledge", "selection", "model", "estimator.py"
+    return source_hash(*parts), fold.knowledge.fingerprint
 
 
 def lotus(X: np.ndarray, fold: Fold, seed: int, **settings: Any) -> Detection:

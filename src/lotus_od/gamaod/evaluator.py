@@ -15,7 +15,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from lotus_od import __version__
 from lotus_od.compute import Sandbox, SandboxTimeout, content_key
 from lotus_od.corpus.labelled import LabelledTable
-from lotus_od.detectors.scoring import score_batch
+from lotus_od.detectors.scoring import code_behind, score_batch
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.gamaod.evaluation import Evaluation
 from lotus_od.gamaod.settings import SearchSettings
@@ -98,7 +98,7 @@ def evaluation_keys(
 ) -> dict[PipelineSpec, str]:
     """Cache keys, from everything that can change a score. The table's name cannot."""
     context = content_key(sample.X, sample.y, seed, _library_versions())
-    return {spec: content_key(context, spec.key) for spec in specs}
+    return {spec: content_key(context, spec.key, code_behind(spec)) for spec in specs}
 
 
 def still_holds(record: dict[str, Any] | None, timeout: float) -> bool:

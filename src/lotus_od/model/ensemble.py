@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lotus_od.detectors.members import Member, Reference
+from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.errors import LotusError
 from lotus_od.model.blocks import by_blocks
 from lotus_od.model.threshold import median_and_spread
@@ -14,14 +15,12 @@ from lotus_od.selection import Recommendation
 
 @dataclass(frozen=True)
 class Vote:
-    """A member, and the line that turns the logarithm of its score into its part of the mean."""
-
     member: Member
-    floor: float
-    slope: float
+    scale: LogScale
+    weight: float
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
-        return self.slope * np.log(scores.astype(np.float64) + self.floor)
+        return self.weight * self.scale.apply(scores)
 
 
 @dataclass(frozen=True)
@@ -50,10 +49,7 @@ class Ensemble:
                         raise LotusError(f"No detector could be fitted. {spec}: {error}") from error
                     notes.append(f"{spec} failed ({error}) and was replaced by {reserves[0]}.")
                     spec = reserves.pop(0)
-            # The floor keeps duplicates, which may score zero, from stretching the scale.
-            floor = 0.1 * float(scores.mean()) + 1e-6
-            deviation = max(float(np.log(scores + floor).std()), 0.01)
-            votes.append(Vote(member, floor, weight / deviation))
+            votes.append(Vote(member, LogScale.fit(scores), weight))
             total += votes[-1](scores)
         return cls(tuple(votes), *median_and_spread(total)), replace(
             recommendation,
@@ -67,10 +63,13 @@ class Ensemble:
         return (total - self.centre) / self.spread
 
     def state(self) -> dict[str, Any]:
-        votes = [vars(vote) | {"member": vote.member.state()} for vote in self.votes]
+        votes = [(vote.member.state(), vars(vote.scale), vote.weight) for vote in self.votes]
         return vars(self) | {"votes": votes}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Ensemble":
-        votes = (Vote(**v | {"member": Member.from_state(v["member"])}) for v in state["votes"])
-        return cls(tuple(votes), state["centre"], state["spread"])
+        votes = tuple(
+            Vote(Member.from_state(member), LogScale(**scale), weight)
+            for member, scale, weight in state["votes"]
+        )
+        return cls(votes, state["centre"], state["spread"])

@@ -59,12 +59,12 @@ class Model:
         return replace(self, scorer=scorer)
 
     def save(self, path: Path, extras: dict[str, Any]) -> None:
-        parts = {
-            "sample": self.sample,
-            "recommendation": self.recommendation,
-            "scorer": self.scorer,
+        content = {
+            "sample": self.sample.state(),
+            "recommendation": self.recommendation.state(),
+            "scorer": self.scorer.state(),
         }
-        write_archive(path, *FORMAT, {name: part.state() for name, part in parts.items()} | extras)
+        write_archive(path, *FORMAT, content | extras)
 
     @classmethod
     def load(cls, path: Path) -> tuple["Model", dict[str, Any]]:

@@ -12,7 +12,6 @@ import numpy as np
 
 from lotus_od.detectors.members import Reference
 from lotus_od.detectors.members.kernels import nearest_points, project
-from lotus_od.detectors.members.reference import DETECTOR_ROWS
 from lotus_od.detectors.members.scaling import apply_scaling
 from lotus_od.model.blocks import by_blocks
 from lotus_od.model.sample import FitSample
@@ -35,7 +34,7 @@ class Explainer:
         self._encoder = sample.encoder
         self._reference = reference = Reference(sample.matrix, sample.seed)
         self._scaling = reference.scaling("standard", _TRIM)
-        ordinary = reference.positions[reference.ordinary(_TRIM)[:DETECTOR_ROWS]]
+        ordinary = reference.positions[reference.ordinary(_TRIM)[: reference.detector_rows]]
         self._ordinary = sample.matrix[ordinary]
         self._scaled = self._scale(self._ordinary)
         self._mean = self._scaled.mean(axis=0)

@@ -47,4 +47,5 @@ class FitSample:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "FitSample":
-        return cls(**state | {"encoder": Encoder.from_state(state["encoder"])})
+        encoder: Any = Encoder.from_state(state["encoder"])
+        return cls(**state | {"encoder": encoder})

@@ -1,6 +1,6 @@
 """From an encoded matrix to scores, for each method."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,12 @@ from lotus_od.model.correction import Correction, Verdicts
 from lotus_od.model.ensemble import Ensemble
 from lotus_od.model.fences import Fences
 from lotus_od.model.sample import FitSample
-from lotus_od.model.threshold import CERTAIN, automatic_threshold, threshold_for_share
+from lotus_od.model.threshold import CERTAIN, automatic_threshold, odd_share, threshold_for_share
 from lotus_od.selection import Recommendation
 
 NO_ROWS = np.empty(0, np.intp)
 _PYOD_CONTAMINATION = 0.1
+_PRIOR_VERDICTS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class DefaultScorer:
     units: Units
     fences: Fences
     ensemble: Ensemble
+    odd_share: float
     verdicts: Verdicts | None = None
     correction: Correction | None = None
 
@@ -37,7 +39,7 @@ class DefaultScorer:
         reference = Reference(sample.matrix, sample.seed)
         ensemble, as_fitted = Ensemble.fit(recommendation, reference)
         fences = Fences.fit(reference.units.apply(sample.matrix))
-        return cls(reference.units, fences, ensemble), as_fitted
+        return cls(reference.units, fences, ensemble, odd_share(reference)), as_fitted
 
     def score(self, matrix: np.ndarray, faulty: np.ndarray = NO_ROWS) -> np.ndarray:
         """`faulty` lists the rows that have a cell which the matrix cannot express."""
@@ -62,7 +64,10 @@ class DefaultScorer:
         return self.score(sample.matrix, sample.faulty)
 
     def threshold(self, scores: np.ndarray) -> float:
-        return automatic_threshold(scores)
+        """Verdicts shrink the share to flag in step with how many of them were dismissals."""
+        verdicts = np.empty(0) if self.verdicts is None else self.verdicts.is_outlier
+        upheld = (verdicts.sum() + _PRIOR_VERDICTS) / (len(verdicts) + _PRIOR_VERDICTS)
+        return automatic_threshold(scores, self.odd_share * upheld)
 
     def corrected(
         self, sample: FitSample, matrix: np.ndarray, faulty: np.ndarray, is_outlier: np.ndarray
@@ -75,8 +80,8 @@ class DefaultScorer:
         return replace(self, verdicts=verdicts, correction=correction)
 
     def state(self) -> dict[str, Any]:
-        plain = {name: vars(part) for name, part in vars(self).items() if part is not None}
-        return plain | {"ensemble": self.ensemble.state()}
+        plain = {name: vars(part) for name, part in vars(self).items() if is_dataclass(part)}
+        return plain | {"odd_share": self.odd_share, "ensemble": self.ensemble.state()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any], sample: FitSample) -> "DefaultScorer":
@@ -84,6 +89,7 @@ class DefaultScorer:
             Units(**state["units"]),
             Fences(**state["fences"]),
             Ensemble.from_state(state["ensemble"]),
+            state["odd_share"],
             Verdicts(**state["verdicts"]) if "verdicts" in state else None,
             Correction(**state["correction"]) if "correction" in state else None,
         )

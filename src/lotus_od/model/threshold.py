@@ -1,29 +1,66 @@
-"""Which scores count as outliers. Rows are flagged when they score above the threshold, so
-rows with equal scores are always treated alike: a tie that straddles the cut stays unflagged."""
+"""Which scores count as outliers.
+
+Rows are flagged when they score above the threshold, so rows with equal scores are always
+treated alike: a tie that straddles the cut stays unflagged.
+"""
 
 import numpy as np
+
+from lotus_od.detectors.members import Reference
+from lotus_od.detectors.members.families import fit_knn, score_knn
+from lotus_od.detectors.members.scaling import apply_scaling
+from lotus_od.model.blocks import by_blocks
 
 # Above any automatic threshold: the score of a row that is an outlier beyond doubt.
 CERTAIN = 10.0
 
-# On Gaussian noise, the share of rows above a score z is at most about
-# _NOISE_TAIL * exp(-(z - _LOWEST) / _DECAY). Narrow tables have the longest tail.
-_LOWEST = 1.5
-_NOISE_TAIL = 0.09
-_DECAY = 0.6
-_FALSE_DISCOVERIES = 0.5
+_FALSE_DISCOVERIES = 0.25
+_MOST_FLAGGED = 0.15
+_NEIGHBOURHOOD = 0.1
+_POINTS = 512
+_NOISE_ROWS = 2000
+_Q = 0.75
+_T = 0.02
 
 
-def automatic_threshold(scores: np.ndarray) -> float:
-    """The lowest cut at which noise would explain at most half of the rows above it.
+def odd_share(reference: Reference) -> float:
+    """The share of the rows that lie farther from the rest than Gaussian noise would put them.
 
-    This is the rule of Benjamini and Hochberg (1995), so on noise it flags next to nothing.
+    The noise has the table's covariance. The count is that of Benjamini and Hochberg (1995):
+    the largest of which noise would explain at most a quarter, so on noise it is nearly always
+    zero. Nothing is trimmed here, or every minority would count.
     """
-    top = np.sort(scores[scores > _LOWEST])[::-1]
-    allowed = _FALSE_DISCOVERIES * np.arange(1, len(top) + 2) / len(scores)
-    cuts = np.clip(_LOWEST + _DECAY * np.log(_NOISE_TAIL / allowed), _LOWEST, 0.99 * CERTAIN)
-    passing = np.flatnonzero(top > cuts[:-1])
-    return float(cuts[passing[-1] if len(passing) else 0])
+    rows = apply_scaling(reference.scaling("standard", trim=_T), reference.rows)
+    rng, known = np.random.default_rng(reference.seed), min(len(rows), _POINTS)
+    centred = rows[:_POINTS] - rows[:_POINTS].mean(axis=0)
+    noise = rng.standard_normal((_NOISE_ROWS, known), np.float32) @ centred
+    observed, expected = (_remoteness(cloud, known, rng) for cloud in (rows, noise))
+    allowed = _FALSE_DISCOVERIES * np.arange(1, len(rows) + 1) / len(rows)
+    passing = np.flatnonzero(np.sort(observed)[::-1] > _tail_level(expected, allowed))
+    return min((passing[-1] + 1) / len(rows), _MOST_FLAGGED) if len(passing) else 0.0
+
+
+def _remoteness(rows: np.ndarray, known: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's distance from its neighbours, as a multiple of the upper quartile's."""
+    state = fit_knn(rows[:known], rng, _NEIGHBOURHOOD)
+    distances = by_blocks(lambda block: score_knn(state, block), rows)
+    return distances / (np.quantile(distances, _Q) + 1e-9)
+
+
+def _tail_level(values: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    """The level that `share` of such values would pass if their tail fell off exponentially."""
+    tenth, hundredth = np.quantile(values, [0.9, 0.99])
+    return tenth + (hundredth - tenth) * np.log10(0.1 / np.minimum(share, 0.1))
+
+
+def automatic_threshold(scores: np.ndarray, share: float) -> float:
+    """Flag the top `share`, and any row far past the tail: those too rare to be in a sample."""
+    past_the_tail = max(float(_tail_level(scores, 0.1 / len(scores))), 4.0)
+    return min(
+        max(threshold_for_share(scores, share), 0.0) if share else np.inf,
+        past_the_tail,
+        0.99 * CERTAIN,
+    )
 
 
 def threshold_for_share(scores: np.ndarray, share: float) -> float:
@@ -35,7 +72,7 @@ def threshold_for_share(scores: np.ndarray, share: float) -> float:
 
 
 def median_and_spread(scores: np.ndarray) -> tuple[float, float]:
-    """What puts scores on the scale that the automatic threshold expects."""
+    """What turns scores into robust standard deviations above the median."""
     low, median, high = np.quantile(scores, [0.25, 0.5, 0.75])
     # The bound is for tables in which most rows are alike, so that the quartiles coincide.
     return float(median), max(float(high - low) / 1.349, 0.4)

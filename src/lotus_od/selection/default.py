@@ -8,7 +8,7 @@ from lotus_od.detectors.members import relative_cost
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.selection.experience import NEIGHBOURS, experience, neighbour_weights
 from lotus_od.selection.neighbours import Distance
-from lotus_od.selection.portfolio import choose_portfolio
+from lotus_od.selection.portfolio import CAUTION, choose_portfolio
 from lotus_od.selection.recommendation import Neighbour, Recommendation
 
 # Two samples of one table have a column mismatch near 1; unrelated tables are rarely under this.
@@ -53,7 +53,7 @@ def recommend_default(
     covariance = doubt**2 * (spread.T * known.table_weights) @ spread
     costs = np.array([relative_cost(spec, n_features) for spec in known.pipelines])
     chosen = choose_portfolio(expected, covariance, costs)
-    safest_first = np.argsort(np.sqrt(np.diag(covariance)) - expected, kind="stable")
+    safest_first = np.argsort(CAUTION * np.sqrt(np.diag(covariance)) - expected, kind="stable")
     reserves = [at for at in safest_first if at not in chosen and costs[at] <= 1][:_RESERVES]
 
     order = np.lexsort((transport, np.where(matching, mismatch, np.inf)))[:NEIGHBOURS]

@@ -16,7 +16,7 @@ NEIGHBOURS = 16
 @dataclass(frozen=True, eq=False)
 class Experience:
     """`gains` is tables by pipelines: each one's ROC AUC over that of the safe choice, which is
-    the mean of the tenth of the pipelines that do best overall.
+    the mean of the better half of the pipelines.
 
     `trust` is the share of the neighbours' opinion that came true for the known tables, each
     judged without its own group. `horizon` is the distance within which 95% of them had one.
@@ -40,7 +40,7 @@ def experience(knowledge: KnowledgeBase) -> Experience:
     groups = np.array([table.source_group for table in tables])
     sizes = Counter(groups)
     weights = np.array([1 / (sizes[group] * len(sizes)) for group in groups])
-    leaders = np.argsort(-weights @ gains, kind="stable")[: max(1, len(tried) // 10)]
+    leaders = np.argsort(-weights @ gains, kind="stable")[: max(1, len(tried) // 2)]
     gains -= gains[:, leaders].mean(axis=1, keepdims=True)
     trust, horizon = _validate(tables, gains, weights, groups) if len(sizes) > 2 else (0.0, np.inf)
     pipelines = tuple(performance.pipelines[at] for at in tried)

@@ -31,7 +31,8 @@ def measure_distances(
     debiased: bool = True,
 ) -> list[Distance]:
     """Solve GW-LR for the `shortlist` tables with the lowest shell cost, `debiased` or raw."""
-    if any(feature_map not in each.sketches for each in (signature, *known)):
+    signatures = [signature, *(table.signature for table in known)]
+    if any(feature_map not in each.sketches for each in signatures):
         raise LotusError(f"Some tables have no {feature_map!r} sketch: add it to feature_maps.")
     query = signature.sketches[feature_map]
     sketches = [table.sketches[feature_map] for table in known]

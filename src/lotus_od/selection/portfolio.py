@@ -8,12 +8,14 @@ _MAX_MEMBERS = 4
 _BUDGET = 2.4
 # A neighbour search must be worth this much gain over a free member.
 _PRICE = 0.001
+# About three standard errors of a mean over a hundred source groups.
+CAUTION = 0.3
 
 
 def choose_portfolio(
     expected: np.ndarray, covariance: np.ndarray, costs: np.ndarray
 ) -> dict[int, float]:
-    """Weights for the mix whose expected gain, less one standard deviation, is highest.
+    """Weights for the mix whose expected gain, less a part of its standard deviation, is highest.
 
     The pipeline with the best mean usually owes it to a few lucky tables. Counting the spread
     from table to table against it favours members that fail in different places.
@@ -23,7 +25,7 @@ def choose_portfolio(
         mean = (counts @ expected + expected) / step
         variance = counts @ covariance @ counts + 2 * counts @ covariance + np.diag(covariance)
         extra = np.where(counts > 0, 0, costs)
-        worth = mean - np.sqrt(variance.clip(0)) / step - _PRICE * extra / step
+        worth = mean - CAUTION * np.sqrt(variance.clip(0)) / step - _PRICE * extra / step
         has_room = np.count_nonzero(counts) < _MAX_MEMBERS
         affordable = costs[counts > 0].sum() + extra <= max(_BUDGET, costs.min())
         counts[np.argmax(np.where((counts > 0) | (has_room & affordable), worth, -np.inf))] += 1

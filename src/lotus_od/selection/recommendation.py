@@ -42,7 +42,9 @@ class Recommendation:
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> "Recommendation":
-        fields = {name: tuple(v) if isinstance(v, list) else v for name, v in state.items()}
+        fields: dict[str, Any] = {
+            name: tuple(v) if isinstance(v, list) else v for name, v in state.items()
+        }
         fields["neighbours"] = tuple(Neighbour(**each) for each in state["neighbours"])
         for name in _SPEC_FIELDS:
             fields[name] = tuple(map(PipelineSpec.from_key, state[name]))

@@ -33,9 +33,10 @@ def profile_columns(X: np.ndarray, names: Sequence[str], seed: int = 0) -> Colum
     """Of features that share a name, the first stands for the column."""
     rows = X[np.random.default_rng(seed).permutation(len(X))[:_MAX_ROWS]]
     varying = np.flatnonzero((rows != rows[0]).any(axis=0))
-    checksums = np.array([crc32(names[at].casefold().encode()) for at in varying], np.uint32)
+    every = [crc32(names[at].casefold().encode()) for at in varying.tolist()]
+    checksums, first = np.unique(np.array(every, np.uint32), return_index=True)
     # Taking the lowest checksums picks the same columns from any two wide tables.
-    checksums, first = (part[:_MAX_COLUMNS] for part in np.unique(checksums, return_index=True))
+    checksums, first = checksums[:_MAX_COLUMNS], first[:_MAX_COLUMNS]
     rows = rows[:, varying[first]] / 2
     # Two halves differ by twice the error of the whole.
     noise = _gap(_aggregates(rows[::2]), _aggregates(rows[1::2])) / 2 if len(first) else 0.0

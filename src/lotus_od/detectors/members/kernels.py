@@ -107,7 +107,7 @@ def l1_distances(row: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _cut_below(bits: np.ndarray, k: int) -> int:
+def _cut_below(bits: np.ndarray, k: int) -> np.int32:
     """A bound with `k` values at or below it, or more only where they tie at the bound.
 
     The bit patterns of non-negative floats sort as the floats do, so bisecting on them ends
@@ -152,7 +152,7 @@ def mean_neighbour_distance(rows: np.ndarray, columns: np.ndarray, k: int) -> np
         for index in range(len(bits)):
             matches = np.int32(matches + np.int32(bits[index] == 0))
         # A match adds nothing to the sum, so taking one more neighbour skips it.
-        taken = k + (matches > 0)
+        taken = k + int(matches > 0)
         out[i] = 0 if matches >= taken else _sum_of_smallest(distances, bits, taken) / k
     return out
 

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from lotus_od.detectors.members.families import FAMILIES
-from lotus_od.detectors.members.reference import DETECTOR_ROWS, Reference
+from lotus_od.detectors.members.reference import Reference
 from lotus_od.detectors.members.scaling import State, apply_scaling
 from lotus_od.detectors.spec import PipelineSpec
 
@@ -31,7 +31,7 @@ class Member:
         scaling = reference.scaling(str(settings.pop("scaling", "robust")), trim)
         # Each member draws its own rows, so an ensemble also averages out the sampling.
         rng = np.random.default_rng([reference.seed, crc32(spec.key.encode())])
-        drawn = rng.permutation(reference.thinned(trim))[:DETECTOR_ROWS]
+        drawn = rng.permutation(reference.thinned(trim))[: reference.detector_rows]
         rows = apply_scaling(scaling, reference.rows[drawn])
         return cls(spec, scaling, FAMILIES[spec.detector].fit(rows, rng, **settings))
 

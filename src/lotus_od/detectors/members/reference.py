@@ -7,11 +7,11 @@ import numpy as np
 
 from lotus_od.detectors.members.families import fit_knn, score_knn
 from lotus_od.detectors.members.kernels import rescale
+from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.detectors.members.scaling import SCALINGS, State, apply_scaling
 
 # Scalings and score distributions are estimated on the sample; a detector sees a part of it.
 SAMPLE_ROWS = 4096
-DETECTOR_ROWS = 1024
 _MIN_ROWS_TO_THIN = 10
 
 
@@ -44,14 +44,20 @@ class Reference:
         self.units = Units.fit(X)
         self.positions = np.random.default_rng(seed).permutation(len(X))[:SAMPLE_ROWS]
         self.rows = self.units.apply(X[self.positions])
+        # Wide tables get fewer, which bounds the cost of a neighbour search.
+        self.detector_rows = int(np.clip(2**16 // X.shape[1] // 64 * 64, 256, 1024))
         self._scalings: dict[tuple[str, float], State] = {}
 
     @cached_property
     def _most_ordinary_first(self) -> np.ndarray:
-        scaled = apply_scaling(self.scaling("robust", trim=0), self.rows)
-        # A wide neighbourhood, so that a tight cluster of outliers cannot vouch for itself.
-        state = fit_knn(scaled[:DETECTOR_ROWS], np.random.default_rng(self.seed), share=0.25)
-        return np.argsort(score_knn(state, scaled), kind="stable")
+        oddness = np.zeros(len(self.rows))
+        for name in ("robust", "rank"):
+            scaled = apply_scaling(self.scaling(name, trim=0), self.rows)
+            # A wide neighbourhood, so that a tight cluster of outliers cannot vouch for itself.
+            state = fit_knn(scaled[: self.detector_rows], np.random.default_rng(0), share=0.25)
+            scores = score_knn(state, scaled)
+            oddness += LogScale.fit(scores).apply(scores)
+        return np.argsort(oddness, kind="stable")
 
     def ordinary(self, trim: float) -> np.ndarray:
         """Which rows remain without the share `trim` that a first pass finds oddest."""

@@ -34,6 +34,10 @@ def _fit_spread(
     spread = spread_of(kept)
     flat = ~(spread > 1e-6)
     spread[flat] = spread_of(rows[:, flat])
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    # By its own deviation, a yes/no column would set every minority far apart from the rest.
+    two_valued = ((rows == low) | (rows == high)).all(axis=0)
+    spread[two_valued] = np.sqrt(_deviation(rows[:, two_valued]) * (high - low)[two_valued] / 2)
     # No reference row varies here, so a row that does is far out.
     spread[~(spread > 1e-6)] = 0.02
     centre = np.sort(kept, axis=0)[len(kept) // 2]

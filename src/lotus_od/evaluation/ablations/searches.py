@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from lotus_od.compute import content_key
+from lotus_od.compute import content_key, source_hash
 from lotus_od.errors import LotusError, require_extra
 from lotus_od.evaluation.jobs import Job, Runner
 from lotus_od.evaluation.protocol import CHANCE
-from lotus_od.evaluation.sources import source_hash
 
 if TYPE_CHECKING:
     from lotus_od.knowledge import KnowledgeBase

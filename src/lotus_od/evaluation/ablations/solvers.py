@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from lotus_od import similarity
-from lotus_od.compute import content_key
+from lotus_od.compute import content_key, source_hash
 from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.evaluation.jobs import Job, Runner
-from lotus_od.evaluation.sources import source_hash
 
 PAPER_RANK = 6
 FULL_RANK = "full rank"

@@ -1,0 +1,1 @@
+"""LOTUS timed beside its peers in one run: `python -m benchmarks`."""

@@ -1,0 +1,65 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lotus_od import KnowledgeBase
+
+
+def versions(data, name):
+    return sorted(data.glob(f"*/{name}/*/{name}"))
+
+
+def test_the_main_job_equals_the_command_line_and_can_be_replayed(kedro, lotus, example, tmp_path):
+    said = kedro(tmp_path, input=example).stdout
+    [scores] = versions(tmp_path, "scores.csv")
+    assert "rows of example_orders.csv stand out" in said
+    assert str(scores) in said
+    lotus("detect", example, "--out", tmp_path / "cli")
+    assert scores.read_bytes() == (tmp_path / "cli/scores.csv").read_bytes()
+
+    for pipeline in ("featurization", "distance", "detection"):
+        kedro(tmp_path, "--pipelines", pipeline, input=example, method="paper")
+    assert (
+        json.loads(versions(tmp_path, "recommendation.json")[-1].read_text())["method"] == "paper"
+    )
+    assert versions(tmp_path, "scores.csv")[-1].read_bytes() != scores.read_bytes()
+
+    earlier = ",".join(
+        f"{name}:{scores.parent.name}" for name in ("table_distances", "table_sketches")
+    )
+    kedro(tmp_path, "--pipelines", "detection", "--load-versions", earlier, input=example)
+    assert versions(tmp_path, "scores.csv")[-1].read_bytes() == scores.read_bytes()
+
+
+def test_a_teams_folder_extends_the_shipped_knowledge(kedro, planted, tmp_path):
+    (tmp_path / "team").mkdir()
+    table = pd.DataFrame(planted, columns=list("abcde")).assign(bad=np.arange(600) < 6)
+    table.to_csv(tmp_path / "team" / "sensors.csv", index=False)
+    settings = {"corpus.folder": tmp_path / "team", "corpus.label": "bad", "extend": "shipped"}
+    kedro(tmp_path, "--pipelines", "meta_data", **settings, **{"search.max_evaluations": 12})
+    [built] = versions(tmp_path, "knowledge_base.lotus")
+    knowledge = KnowledgeBase.load(built)
+    assert set(knowledge.by_name) == {*KnowledgeBase.shipped().by_name, "sensors"}
+    assert len(knowledge.by_name["sensors"].pipelines) == 24
+    said = kedro(
+        tmp_path, input=tmp_path / "team/sensors.csv", label="bad", knowledge=built.parents[1]
+    )
+    assert "closely matches sensors" in said.stdout
+
+
+@pytest.mark.parametrize(
+    ("params", "cause"),
+    [
+        ({"input": "nowhere.csv"}, "There is no file"),
+        ({"imput": "orders.csv"}, "Unknown parameter 'imput'. Did you mean 'input'?"),
+        ({"search.timout": 3}, "Did you mean 'search.timeout'?"),
+        ({"ignore": "amont"}, "Did you mean 'amount'?"),
+    ],
+)
+def test_a_mistake_gets_one_line(kedro, tmp_path, params, cause):
+    done = kedro(tmp_path, code=1, **params)
+    assert cause in done.stderr
+    assert done.stderr.count("\n") == 1
+    assert "Traceback" not in done.stdout

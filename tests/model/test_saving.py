@@ -1,0 +1,67 @@
+import json
+import pickle
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lotus_od import KnowledgeBase, Lotus, LotusError
+from lotus_od.storage.archive import write_archive
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+@pytest.fixture(scope="module")
+def orders(example):
+    return pd.read_csv(example, dtype=str)
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_loaded_model_answers_as_the_saved_one(orders, method, tmp_path):
+    model = Lotus(method, ignore=["date"], contamination=0.01).fit(orders[:1500])
+    model.save(tmp_path / "model")
+    loaded, new = Lotus.load(tmp_path / "model"), orders[1500:]
+    np.testing.assert_array_equal(loaded.decision_function(new), model.decision_function(new))
+    np.testing.assert_array_equal(loaded.labels_, model.labels_)
+    assert loaded.explain(new[:20]) == model.explain(new[:20])
+    assert loaded.recommendation_ == model.recommendation_
+
+
+def test_the_unseen_scores_as_unusual_and_a_missing_column_is_named(orders):
+    model = Lotus().fit(orders[:100])
+    row = orders[5:6]
+    assert model.predict(row)[0] == 0
+    assert model.predict(row.assign(department="pets"))[0] == 1
+    assert model.predict(row.assign(items="500"))[0] == 1
+    with pytest.raises(LotusError, match="'amount'"):
+        model.predict(row.drop(columns="amount"))
+
+
+def test_files_of_format_1_still_open():
+    model = Lotus.load(STORED / "model-1")
+    expected = json.loads((STORED / "model-1.json").read_text())
+    scores = model.decision_function(pd.DataFrame(expected["rows"]))
+    np.testing.assert_allclose(scores, expected["scores"], atol=1e-4)
+    knowledge = KnowledgeBase.load(STORED / "knowledge-1")
+    X = np.random.default_rng(0).normal(size=(100, 4))
+    assert Lotus(knowledge=knowledge).fit(X).recommendation_.neighbours[0].name in knowledge.by_name
+
+
+def test_foreign_files_are_refused_and_never_run(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    (tmp_path / "pickle").write_bytes(pickle.dumps(Trap()))
+    with ZipFile(tmp_path / "objects", "w") as archive:
+        archive.writestr("header.json", json.dumps({"$array": ["|O", [1], 0]}))
+        archive.writestr("arrays.bin", pickle.dumps(Trap()))
+    write_archive(tmp_path / "newer", "model", 99, {})
+    KnowledgeBase().save(tmp_path / "knowledge")
+    causes = {"pickle": "not a LOTUS", "objects": "not a LOTUS", "newer": "Upgrade"}
+    for name, cause in (causes | {"knowledge": "holds a LOTUS knowledge base"}).items():
+        with pytest.raises(LotusError, match=cause):
+            Lotus.load(tmp_path / name)
+    assert not (tmp_path / "ran").exists()
