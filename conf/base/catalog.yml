@@ -4,6 +4,10 @@ _raw: &raw
   metadata:
     kedro-viz: {layer: raw}
 
+_primary: &primary
+  metadata:
+    kedro-viz: {layer: primary}
+
 _feature: &feature
   versioned: true
   metadata:
@@ -46,6 +50,10 @@ knowledge:
   type: lotus_od.datasets.KnowledgeDataset
   filepath: ${parameter:knowledge}
   if_unset: shipped
+
+estimator:
+  <<: *primary
+  type: MemoryDataset
 
 table_sketches:
   <<: *feature
@@ -130,9 +138,11 @@ _uncopied: &uncopied
   type: MemoryDataset
   copy_mode: assign
 
-table_sample: *uncopied
+table_sample:
+  <<: [*uncopied, *primary]
+suites:
+  <<: [*uncopied, *primary]
 findings: *uncopied
-suites: *uncopied
 assignments: *uncopied
 new_tables: *uncopied
 table_matrices: *uncopied

@@ -14,7 +14,7 @@ _table: &table
     kedro-viz: {layer: reporting, preview_args: {nrows: 100}}
 
 _figure: &figure
-  type: lotus_od.pipelines.evaluation.datasets.FigureDataset
+  type: lotus_od.datasets.FigureDataset
   versioned: true
   metadata:
     kedro-viz: {layer: reporting}

@@ -1,7 +1,8 @@
 """Kedro's settings for this project."""
 
 from lotus_od.pipelines.config import ConfigLoader
-from lotus_od.pipelines.hooks import TerminalHooks, print_user_errors_on_one_line
+from lotus_od.pipelines.hooks import RunnerHooks, TerminalHooks, hide_library_notices
+from lotus_od.pipelines.viz import keep_viz_offline
 
 CONFIG_LOADER_CLASS = ConfigLoader
 CONFIG_LOADER_ARGS = {
@@ -10,7 +11,8 @@ CONFIG_LOADER_ARGS = {
     # An environment names only the values that it changes.
     "merge_strategy": {"parameters": "soft"},
 }
-HOOKS = (TerminalHooks(),)
+HOOKS = (RunnerHooks(), TerminalHooks())
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)
 
-print_user_errors_on_one_line()
+hide_library_notices()
+keep_viz_offline()

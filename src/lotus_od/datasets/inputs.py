@@ -3,8 +3,10 @@
 from functools import cached_property
 from typing import Any
 
+import polars as pl
 from kedro_datasets._typing import TablePreview
 
+from lotus_od.corpus.demo import demo_corpus
 from lotus_od.corpus.folder import load_corpus
 from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.datasets.base import ReadOnly, table_preview
@@ -57,20 +59,21 @@ class CorpusDataset(ReadOnly[list[LabelledTable]]):
     def load(self) -> list[LabelledTable]:
         return self._tables
 
+    def preview(self) -> TablePreview:
+        rows = [(t.name, t.source_group, *t.X.shape, int(t.y.sum())) for t in self._tables]
+        header = ["table", "source_group", "rows", "columns", "outliers"]
+        return table_preview(pl.DataFrame(rows, header, orient="row"))
+
     def _describe(self) -> dict[str, Any]:
         return {"path": self._path}
 
 
-class DemoCorpusDataset(ReadOnly[list[LabelledTable]]):
+class DemoCorpusDataset(CorpusDataset):
     """Small labelled tables made from scikit-learn's bundled tables and generators."""
 
     def __init__(self, metadata: dict[str, Any] | None = None) -> None:
-        self.metadata = metadata
+        super().__init__("scikit-learn", metadata=metadata)
 
-    def load(self) -> list[LabelledTable]:
-        from lotus_od.corpus.demo import demo_corpus
-
+    @cached_property
+    def _tables(self) -> list[LabelledTable]:
         return demo_corpus()
-
-    def _describe(self) -> dict[str, Any]:
-        return {}

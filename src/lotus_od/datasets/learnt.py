@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from kedro.io import Version
 from kedro_datasets._typing import TablePreview
 
@@ -26,6 +27,15 @@ class SketchesDataset(LocalFile[Signatures, Signatures]):
     def save(self, data: Signatures) -> None:
         states = {name: signature.state() for name, signature in data.items()}
         write_archive(self.save_path, *_SKETCHES_FORMAT, states)
+
+    def preview(self) -> TablePreview:
+        rows = [
+            (name, signature.n_features, feature_map, sketch.rank, round(sketch.self_cost, 1))
+            for name, signature in self.load().items()
+            for feature_map, sketch in signature.sketches.items()
+        ]
+        header = ["table", "features", "feature_map", "rank", "cost_to_itself"]
+        return table_preview(pl.DataFrame(rows, header, orient="row"))
 
 
 class KnowledgeDataset(LocalFile[KnowledgeBase, KnowledgeBase]):
@@ -62,3 +72,8 @@ class ModelDataset(LocalFile[Lotus, Lotus]):
 
     def save(self, data: Lotus) -> None:
         data.save(self.save_path)
+
+    def preview(self) -> TablePreview:
+        """How each column was treated."""
+        rows = [(each.name, each.kind, each.why) for each in self.load().columns_]
+        return table_preview(pl.DataFrame(rows, ["column", "kind", "why"], orient="row"))

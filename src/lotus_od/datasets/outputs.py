@@ -1,12 +1,18 @@
-"""Scores and pages."""
+"""Scores, figures and pages."""
+
+from base64 import b64encode
+from typing import TYPE_CHECKING
 
 import polars as pl
-from kedro_datasets._typing import TablePreview
+from kedro_datasets._typing import ImagePreview, TablePreview
 
 from lotus_od.datasets.base import LocalFile, table_preview
 from lotus_od.findings import Findings
-from lotus_od.storage.atomic import write_text
+from lotus_od.storage.atomic import atomic_path, write_text
 from lotus_od.tables import TableSource, open_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class ScoresDataset(LocalFile[Findings, TableSource]):
@@ -19,8 +25,23 @@ class ScoresDataset(LocalFile[Findings, TableSource]):
         data.write_scores(self.save_path)
 
     def preview(self) -> TablePreview:
+        """The oddest rows of the first chunk, which is the whole of a small table."""
         first = next(self.load().chunks())
         return table_preview(first.sort(pl.col("outlier_rank").cast(pl.Int64)))
+
+
+class FigureDataset(LocalFile["Figure", bytes]):
+    """Saves a figure as PNG, and loads its bytes so that a page can embed them."""
+
+    def load(self) -> bytes:
+        return self.load_path.read_bytes()
+
+    def save(self, data: "Figure") -> None:
+        with atomic_path(self.save_path) as scratch:
+            data.savefig(scratch, format="png")
+
+    def preview(self) -> ImagePreview:
+        return ImagePreview(b64encode(self.load()).decode())
 
 
 class PageDataset(LocalFile[str, str]):

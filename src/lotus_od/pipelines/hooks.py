@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from types import TracebackType
 from typing import Any
 
@@ -10,16 +11,36 @@ from kedro.io import AbstractVersionedDataset, DataCatalog
 from kedro.io.core import VersionNotFoundError
 from kedro.pipeline import Pipeline
 
-from lotus_od.errors import describe_for_user
+from lotus_od.errors import LotusError, describe_for_user
 
-_MAIN_OUTPUTS = (
-    *("scores", "report", "model", "knowledge_base", "study_rope", "study_page"),
-)  # fmt: skip
+_MAIN_OUTPUTS = "scores", "report", "model", "knowledge_base", "study_rope", "study_page"
+_NOISY_LOGGERS = (
+    "kedro.validation.type_extractor",
+    "kedro.validation.parameter_validator",
+    "kedro_viz.integrations.kedro.run_hooks",
+)
+
+
+class RunnerHooks:
+    @hook_impl
+    def before_pipeline_run(self, run_params: dict[str, Any]) -> None:
+        """A fork after JAX has started hangs, and nodes share one open table."""
+        for runner in ("ParallelRunner", "ThreadRunner"):
+            if runner in run_params["runner"]:
+                raise LotusError(
+                    f"LOTUS does not run under {runner}, as its nodes use all cores themselves: "
+                    "leave out --runner, and set their number with workers.processes."
+                )
 
 
 class TerminalHooks:
     def __init__(self) -> None:
         self._summary = ""
+
+    @hook_impl
+    def after_context_created(self) -> None:
+        # No earlier: Kedro installs its own handler after it has read the settings.
+        _print_user_errors_on_one_line()
 
     @hook_impl
     def before_pipeline_run(self) -> None:
@@ -48,7 +69,19 @@ def _is_progress(record: logging.LogRecord) -> bool:
     return record.levelno < logging.ERROR
 
 
-def print_user_errors_on_one_line() -> None:
+def _is_error(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.ERROR
+
+
+def hide_library_notices() -> None:
+    """What Kedro and kedro-viz say at every start, and no user can act on."""
+    warnings.filterwarnings("ignore", r"(register_new_resolver\(\)|ORJSONResponse) is deprecated")
+    for name in _NOISY_LOGGERS:
+        # A filter, since Kedro resets its loggers' levels after it has read the settings.
+        logging.getLogger(name).addFilter(_is_error)
+
+
+def _print_user_errors_on_one_line() -> None:
     """Any other error keeps its traceback."""
     show_traceback = sys.excepthook
 

@@ -19,6 +19,7 @@ def choose(
     knowledge: KnowledgeBase,
     method: str,
 ) -> dict[str, Any]:
+    """Pick the detectors that worked on the nearest labelled tables."""
     measured = [Distance(**row) for row in distances.to_dict("records")]
     return recommend(measured, knowledge, method, sketches["input"].n_features).state()
 
@@ -31,6 +32,7 @@ def fit_and_score(
     label: str | None,
     verdicts: TableSource | None,
 ) -> tuple[Findings, Lotus]:
+    """Fit them without labels, score every row, and learn from any verdicts."""
     model = estimator.fit_recommended(table, sample, Recommendation.from_state(recommendation))
     return fitted_findings(model, table, label, verdicts), model
 

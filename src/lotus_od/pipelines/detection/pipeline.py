@@ -3,13 +3,15 @@ from kedro.pipeline import Node, Pipeline
 from lotus_od.detection import summary
 from lotus_od.pipelines.detection import nodes
 from lotus_od.pipelines.featurization.pipeline import sampling
+from lotus_od.pipelines.groups import group
 from lotus_od.report import report_page
 
 
 def create_pipeline() -> Pipeline:
     to_choose = ["table_distances", "table_sketches", "knowledge", "params:method"]
     to_fit = ["estimator", "input_table", "table_sample", "recommendation"]
-    return sampling() + Pipeline(
+    return sampling() + group(
+        "detection",
         [
             Node(nodes.choose, to_choose, "recommendation", name="recommend_detectors"),
             Node(
@@ -21,5 +23,5 @@ def create_pipeline() -> Pipeline:
             Node(nodes.as_scores, "findings", "scores", name="explain_rows"),
             Node(report_page, "findings", "report", name="write_report"),
             Node(summary, "findings", "summary", name="summarise"),
-        ]
+        ],
     )

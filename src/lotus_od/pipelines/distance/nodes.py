@@ -11,11 +11,13 @@ from lotus_od.similarity.signature import Signature
 def table_distances(
     sketches: Mapping[str, Signature], knowledge: KnowledgeBase, method: str
 ) -> pd.DataFrame:
+    """Low-rank Gromov-Wasserstein costs to the known tables, nearest first."""
     distances = pd.DataFrame(distances_for(sketches["input"], knowledge, method))
     return distances.sort_values(["debiased", "shell_cost"], kind="stable")
 
 
 def corpus_distances(corpus: Sequence[LabelledTable], knowledge: KnowledgeBase) -> pd.DataFrame:
+    """The same costs between all labelled tables, under each feature map."""
     known = knowledge.select([table.name for table in corpus])
     return pd.DataFrame(
         {"feature_map": feature_map, "table": table.name, **vars(distance)}

@@ -14,45 +14,50 @@ from lotus_od.evaluation import analyst, figures, halves, noise, page, summaries
 from lotus_od.evaluation.jobs import Runner
 from lotus_od.evaluation.methods import LOTUS, PAPER_RULE, select
 from lotus_od.evaluation.protocol import Protocol
+from lotus_od.knowledge import KnowledgeBase
+from lotus_od.learning import learn
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from lotus_od.knowledge import KnowledgeBase
 
 
 def set_up(
     protocol: Mapping[str, Any], timeout: float, workers: Mapping[str, Any], cache: str
 ) -> tuple[Protocol, Runner]:
+    """The rows, seeds and folds that all methods share, and the workers that run them."""
     return Protocol(**protocol), Runner(ResultCache(cache), Workers(**workers), timeout)
 
 
 def run_methods(
     corpus: Sequence[LabelledTable],
-    knowledge: "KnowledgeBase",
+    knowledge: KnowledgeBase,
     methods: Sequence[str] | None,
     protocol: Protocol,
     runner: Runner,
 ) -> pd.DataFrame:
+    """Score each table with every method, which may learn from the other tables only."""
     return trials.run_trials(corpus, knowledge, select(methods), protocol, runner)
 
 
 def tabulate(results: pd.DataFrame) -> list[pd.DataFrame]:
+    """The paper's Tables 2 and 3: tables down, methods across."""
     metrics = "roc_auc", "average_precision", "cpu_seconds"
     return [summaries.per_table(results, metric) for metric in metrics]
 
 
 def draw_simplexes(results: pd.DataFrame, draws: int) -> list["Figure"]:
+    """The signed-rank posteriors, for the default and for the paper's rule."""
     return [figures.simplexes(results, method, draws) for method in (LOTUS, PAPER_RULE)]
 
 
 def flag_noise(
-    knowledge: "KnowledgeBase",
+    knowledge: KnowledgeBase,
     rows: Sequence[int],
     columns: Sequence[int],
     protocol: Protocol,
     runner: Runner,
 ) -> pd.DataFrame:
+    """The share of rows that are flagged in tables with no outliers."""
     methods, shapes = select([LOTUS, "IForest"]), list(product(rows, columns))
     return noise.flagged_noise(knowledge, methods, shapes, protocol.seeds, runner)
 
@@ -60,26 +65,27 @@ def flag_noise(
 def simulate_analyst(
     corpus: Sequence[LabelledTable],
     suites: Suites,
-    knowledge: "KnowledgeBase",
+    knowledge: KnowledgeBase,
     rounds: int,
     rows_per_round: int,
     wrong_shares: Sequence[float],
     protocol: Protocol,
     runner: Runner,
 ) -> pd.DataFrame:
+    """Review the top rows in rounds, with the labels standing in for an analyst."""
     tables = {"corpus": corpus, RARE_EVENTS: suites.get(RARE_EVENTS, [])}
     analysts = [analyst.Analyst(rounds, rows_per_round, share) for share in wrong_shares]
     return analyst.simulate_reviews(tables, knowledge, analysts, protocol, runner)
 
 
 def score_halves(
-    corpus: Sequence[LabelledTable], knowledge: "KnowledgeBase", protocol: Protocol, runner: Runner
+    corpus: Sequence[LabelledTable], knowledge: KnowledgeBase, protocol: Protocol, runner: Runner
 ) -> pd.DataFrame:
-    from lotus_od.learning import learn
-
+    """Learn from half of each table, and see what that is worth on the other half."""
     learn_halves = partial(learn, workers=runner.workers, cache=runner.cache.folder)
     return halves.score_other_halves(corpus, knowledge, learn_halves, protocol, runner)
 
 
 def write_page(**outputs: pd.DataFrame | bytes) -> str:
+    """All tables and figures in one HTML file."""
     return page.study_page(outputs)

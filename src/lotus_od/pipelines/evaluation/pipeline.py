@@ -5,6 +5,7 @@ from kedro.pipeline import Node, Pipeline
 from lotus_od.evaluation import analyst, figures, halves, statistics, suites, summaries
 from lotus_od.evaluation.ablations import neighbours, searches, solvers
 from lotus_od.pipelines.evaluation import nodes
+from lotus_od.pipelines.groups import group
 from lotus_od.pipelines.meta_data.pipeline import further_suites
 
 ON_THE_PAGE = (
@@ -30,9 +31,12 @@ def create_pipeline() -> Pipeline:
         "study_page",
         name="write_study_page",
     )
-    return Pipeline(
-        [further_suites(), set_up, *_comparison(), *_ablations(), *_experiments(), page]
-    )
+    parts = [
+        group("comparison", _comparison()),
+        group("ablations", _ablations()),
+        group("experiments", _experiments()),
+    ]
+    return further_suites() + group("evaluation", [set_up, *parts, page])
 
 
 def _params(*names: str) -> list[str]:

@@ -13,10 +13,12 @@ Matrices = Mapping[str, tuple[np.ndarray, Sequence[str]]]
 
 
 def sample_table(estimator: Lotus, table: TableSource) -> FitSample:
+    """Draw the rows to fit on, and turn their dates, categories and gaps into numbers."""
     return estimator.sample(table)
 
 
 def table_matrices(sample: FitSample) -> Matrices:
+    """The encoded rows, in the form in which labelled tables are sketched too."""
     return {"input": (sample.matrix, sample.encoder.output_to_input)}
 
 
@@ -28,5 +30,6 @@ def corpus_matrices(tables: Sequence[LabelledTable]) -> Matrices:
 def sketch_tables(
     matrices: Matrices, settings: Mapping[str, Any], seed: int
 ) -> dict[str, Signature]:
+    """Map each table to a point cloud, and keep a summary of it that holds no rows."""
     chosen = SketchSettings(**settings, seed=seed)
     return {name: Signature.of(X, features, chosen) for name, (X, features) in matrices.items()}

@@ -2,6 +2,7 @@ from kedro.pipeline import Node, Pipeline
 
 from lotus_od.detection import estimator_for
 from lotus_od.pipelines.featurization import nodes
+from lotus_od.pipelines.groups import group
 
 _SETTINGS = (
     *("method", "contamination", "n_outliers", "label"),
@@ -11,13 +12,14 @@ _SETTINGS = (
 
 def create_pipeline() -> Pipeline:
     matrices = Node(nodes.table_matrices, "table_sample", "table_matrices", name="take_matrix")
-    return sampling() + Pipeline([matrices]) + sketching("table")
+    return sampling() + group("featurization", [matrices, sketching("table")])
 
 
 def sampling() -> Pipeline:
     """The rows to fit on. They are the user's data, so they are drawn again and never stored."""
     settings = {name: f"params:{name}" for name in _SETTINGS} | {"random_state": "params:seed"}
-    return Pipeline(
+    return group(
+        "featurization",
         [
             Node(estimator_for, settings, "estimator", name="configure_estimator"),
             Node(
@@ -26,13 +28,13 @@ def sampling() -> Pipeline:
                 "table_sample",
                 name="sample_and_encode",
             ),
-        ]
+        ],
     )
 
 
-def sketching(subject: str) -> Pipeline:
+def sketching(subject: str) -> Node:
     """ICA and sketches, for the `subject` "table" or "corpus"."""
     inputs = [f"{subject}_matrices", "params:featurization", "params:seed"]
-    return Pipeline(
-        [Node(nodes.sketch_tables, inputs, f"{subject}_sketches", name=f"ica_and_sketch_{subject}")]
+    return Node(
+        nodes.sketch_tables, inputs, f"{subject}_sketches", name=f"ica_and_sketch_{subject}"
     )

@@ -14,6 +14,7 @@ from lotus_od.similarity.signature import Signature
 
 
 def download(folder: str) -> list[str]:
+    """Fetch ADBench's labelled tables."""
     return [str(path) for path in download_adbench(folder)]
 
 
@@ -24,6 +25,7 @@ def find_new_tables(
     search: Mapping[str, Any],
     seed: int,
 ) -> tuple[list[Assignment], list[LabelledTable]]:
+    """The labelled tables that are not yet known, each with the search that it gets."""
     settings = SearchSettings(**search, seed=seed)
     in_wide_space = SearchSettings(**{**search, "spaces": ["wide"]}, seed=seed)
     work = assign(corpus, settings, earlier) + assign(
@@ -33,6 +35,7 @@ def find_new_tables(
 
 
 def search(work: Sequence[Assignment], workers: Mapping[str, Any], cache: str) -> pd.DataFrame:
+    """GAMAOD: try detectors on each table, and score them against its labels."""
     return search_tables(work, Workers(**workers), cache)
 
 
@@ -42,4 +45,5 @@ def build_knowledge_base(
     performance: pd.DataFrame,
     sketches: Mapping[str, Signature],
 ) -> KnowledgeBase:
+    """Store what each table looks like beside what worked on it."""
     return earlier.with_tables(assemble(work, performance, sketches))

@@ -3,41 +3,41 @@ from kedro.pipeline import Node, Pipeline
 from lotus_od.corpus.suites import load_suites
 from lotus_od.pipelines.featurization.nodes import corpus_matrices
 from lotus_od.pipelines.featurization.pipeline import sketching
+from lotus_od.pipelines.groups import group
 from lotus_od.pipelines.meta_data import nodes
 
 
 def create_pipeline() -> Pipeline:
-    return (
-        further_suites()
-        + sketching("corpus")
-        + Pipeline(
-            [
-                Node(
-                    nodes.find_new_tables,
-                    ["corpus", "suites", "earlier_knowledge", "params:search", "params:seed"],
-                    ["assignments", "new_tables"],
-                    name="find_new_tables",
-                ),
-                Node(
-                    nodes.search,
-                    ["assignments", "params:workers", "params:cache"],
-                    "performance_table",
-                    name="gamaod_search",
-                ),
-                Node(corpus_matrices, "new_tables", "corpus_matrices", name="drop_labels"),
-                Node(
-                    nodes.build_knowledge_base,
-                    ["earlier_knowledge", "assignments", "performance_table", "corpus_sketches"],
-                    "knowledge_base",
-                    name="build_knowledge_base",
-                ),
-            ]
-        )
+    return further_suites() + group(
+        "meta_data",
+        [
+            Node(
+                nodes.find_new_tables,
+                ["corpus", "suites", "earlier_knowledge", "params:search", "params:seed"],
+                ["assignments", "new_tables"],
+                name="find_new_tables",
+            ),
+            Node(
+                nodes.search,
+                ["assignments", "params:workers", "params:cache"],
+                "performance_table",
+                name="gamaod_search",
+            ),
+            Node(corpus_matrices, "new_tables", "corpus_matrices", name="drop_labels"),
+            sketching("corpus"),
+            Node(
+                nodes.build_knowledge_base,
+                ["earlier_knowledge", "assignments", "performance_table", "corpus_sketches"],
+                "knowledge_base",
+                name="build_knowledge_base",
+            ),
+        ],
     )
 
 
 def further_suites() -> Pipeline:
-    return Pipeline([Node(load_suites, "params:suites", "suites", name="load_further_tables")])
+    """The evaluation needs these tables too, and they are never stored."""
+    return group("meta_data", [Node(load_suites, "params:suites", "suites", name="load_suites")])
 
 
 def download_pipeline() -> Pipeline:
