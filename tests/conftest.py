@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -65,3 +66,29 @@ def kedro():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    chromium = next(filter(None, map(shutil.which, names)), None)
+    if chromium is None:
+        pytest.skip("there is no chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def clone(tmp_path_factory, example):
+    """Make a copy of the project in which nothing has run and nothing is set locally."""
+
+    def make():
+        folder = tmp_path_factory.mktemp("clone")
+        shutil.copytree(PROJECT / "conf", folder / "conf", ignore=shutil.ignore_patterns("local"))
+        for name in ("conf/local", "data/01_raw", "notebooks", "src"):
+            (folder / name).mkdir(parents=True)
+        for file in (PROJECT / "pyproject.toml", PROJECT / ".telemetry", example):
+            shutil.copy(file, folder / file.relative_to(PROJECT))
+        return folder
+
+    return make

@@ -63,3 +63,17 @@ def test_a_mistake_gets_one_line(kedro, tmp_path, params, cause):
     assert cause in done.stderr
     assert done.stderr.count("\n") == 1
     assert "Traceback" not in done.stdout
+
+
+@pytest.mark.parametrize("runner", ["ParallelRunner", "ThreadRunner"])
+def test_other_runners_are_refused_before_any_work(kedro, tmp_path, runner):
+    done = kedro(tmp_path, "--runner", runner, code=1)
+    assert done.stderr.startswith(f"Error: LOTUS does not run under {runner}")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_path_with_a_comma_goes_in_the_local_parameters(kedro, clone, example, tmp_path):
+    conf, table = clone() / "conf", tmp_path / "orders, June.csv"
+    table.write_bytes(example.read_bytes())
+    (conf / "local/parameters.yml").write_text(f'input: "{table}"\n')
+    assert "rows of orders, June.csv stand out" in kedro(tmp_path, "--conf-source", conf).stdout
