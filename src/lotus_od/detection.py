@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lotus_od.errors import LotusError
 from lotus_od.estimator import Lotus
 from lotus_od.findings import Findings, Review, check_against
@@ -36,7 +38,9 @@ def fitted_findings(
         from lotus_od.verdicts import attach_verdicts
 
         review = attach_verdicts(verdicts, source, model.encoder_)
-        model.feedback(source.take(review.rows), review.is_outlier)
+        # Where verdicts disagree on rows that look the same to the model, "outlier" stands.
+        outliers_last = np.argsort(review.is_outlier, kind="stable")
+        model.feedback(source.take(review.rows)[outliers_last], review.is_outlier[outliers_last])
     scores = model.decision_scores_
     check = check_against(label, source, scores, model.threshold_) if label else None
     return Findings(source, model, scores, review, check)

@@ -50,7 +50,10 @@ class Findings:
 
     @cached_property
     def flagged(self) -> np.ndarray:
-        return self.scores > self.model.threshold_
+        """Rows with equal scored cells share a score, but each keeps its own verdict."""
+        flagged = self.scores > self.model.threshold_
+        flagged[self.review.rows] = self.review.is_outlier
+        return flagged
 
     @cached_property
     def ranks(self) -> np.ndarray:

@@ -1,63 +1,46 @@
 """What an analyst's verdicts add to the scores.
 
 A logistic model, whose prior is the score itself, learns from the reviewed rows which columns
-matter, in which direction, and which neighbourhoods do. Unreviewed rows stand in as mostly
-normal, so that verdicts of one kind are enough.
+matter, in which direction, in which neighbourhoods, and which kind of oddness. Unreviewed rows
+stand in as mostly normal, so that verdicts of one kind are enough.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from lotus_od.detectors.members import Reference
+from lotus_od.detectors.members import Member, Reference, relative_cost
 from lotus_od.detectors.members.kernels import l1_matrix
+from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.detectors.members.scaling import State, apply_scaling
+from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.model.ensemble import Vote
 from lotus_od.model.threshold import CERTAIN, median_and_spread
+from lotus_od.model.verdicts import Verdicts, row_keys
 
 _BACKGROUND_ROWS = 1000
 _MAX_LANDMARKS = 200
-SETTINGS = dict(
-    background=30.0, slope=1.0, rank=1.0, tail=1.0, near=2.0, width=0.5, knee=2.0, own=0.3
+# All the unreviewed rows together count as this many verdicts of "normal".
+_BACKGROUND_WEIGHT = 3
+# The chance of a wrong verdict, which bounds the pull of any one.
+_SLIP = 0.05
+# The prior deviations of the weights of each block of features.
+_RANK, _TAIL, _NEARNESS, _PROBE = 10, 6, 15, 2.5
+
+# Kinds of oddness that the ensemble may have passed over: very local, in the ties between
+# columns, and in the tails.
+_PROBES = (
+    PipelineSpec.of("knn", {"scaling": "standard", "trim": 0, "share": 0.005}),
+    PipelineSpec.of("mcd", {"scaling": "rank", "trim": 0, "shrinkage": 0.01}),
+    PipelineSpec.of("copod", {"trim": 0}),
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Verdicts:
-    """Reviewed rows in the reference's units, their scores before any verdict, and the verdicts."""
-
-    rows: np.ndarray
-    scores: np.ndarray
-    is_outlier: np.ndarray
-
-    def after(self, earlier: "Verdicts | None") -> "Verdicts":
-        """These added to `earlier` ones. Of two verdicts on one row, the later stands."""
-        parts = [self] if earlier is None else [earlier, self]
-        rows, scores, is_outlier = map(
-            np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)
-        )
-        _, from_end = np.unique(row_keys(rows)[::-1], return_index=True)
-        last = np.sort(len(rows) - 1 - from_end)
-        return Verdicts(rows[last], scores[last], is_outlier[last])
-
-    def enforce(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Put the reviewed rows, and their copies, on their verdict's side of any threshold."""
-        keys, reviewed = row_keys(rows), row_keys(self.rows)
-        confirmed = np.isin(keys, reviewed[self.is_outlier])
-        dismissed = np.isin(keys, reviewed[~self.is_outlier])
-        choices = [scores.clip(min=0) + CERTAIN, scores.clip(max=0)]
-        return np.select([confirmed, dismissed], choices, scores)
-
-
-def row_keys(rows: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each row."""
-    mixers = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * 2 + 1
-    # Adding zero turns -0.0 into 0.0.
-    return (rows + np.float32(0)).view(np.uint32).astype(np.uint64) @ mixers
-
-
-@dataclass(frozen=True, eq=False)
 class Correction:
+    probes: tuple[Vote, ...]
     ranks: State
     scaling: State
     landmarks: np.ndarray
@@ -76,14 +59,17 @@ class Correction:
         rows = reference.rows[:_BACKGROUND_ROWS]
         scores = score(rows)
         distances = l1_matrix(apply_scaling(scaling, rows), landmarks)
-        width = SETTINGS["width"] * float(np.median(distances)) + 1e-6
-        draft = cls(reference.scaling("rank", 0), scaling, landmarks, width, np.empty(0))
+        width = float(np.median(distances)) / 2 + 1e-6
+        affordable = (spec for spec in _PROBES if relative_cost(spec, rows.shape[1]) <= 1)
+        members = (Member.fit(spec, reference) for spec in affordable)
+        probes = tuple(Vote(member, LogScale.fit(member.score(rows)), 1.0) for member in members)
+        draft = cls(probes, reference.scaling("rank", 0), scaling, landmarks, width, np.empty(0))
 
         unreviewed = ~np.isin(row_keys(rows), row_keys(verdicts.rows))
         all_scores = np.concatenate([verdicts.scores, scores[unreviewed]])
         features = draft._features(np.vstack([verdicts.rows, rows[unreviewed]]), all_scores)
         targets = np.concatenate([verdicts.is_outlier, np.zeros(unreviewed.sum())])
-        counts = np.full(len(targets), SETTINGS["background"] / len(rows))
+        counts = np.full(len(targets), _BACKGROUND_WEIGHT / len(rows))
         counts[: len(verdicts.rows)] = 1
         draft = replace(draft, weights=_logistic(features, _prior(all_scores), targets, counts))
         centre, spread = median_and_spread(draft.apply(rows, scores))
@@ -94,23 +80,31 @@ class Correction:
         return (_prior(scores) + learnt - self.centre) / self.spread
 
     def _features(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Each block is scaled by how much a verdict is expected to move it."""
         per_column = rows.shape[1] ** -0.5
         scaled = apply_scaling(self.scaling, rows)
         nearness = np.exp(-l1_matrix(scaled, self.landmarks) / np.float32(self.width))
         blocks = [
-            SETTINGS["rank"] * per_column * apply_scaling(self.ranks, rows),
-            SETTINGS["tail"] * per_column * np.sqrt(np.abs(scaled)),
-            SETTINGS["near"] * nearness,
-            SETTINGS["own"] * _prior(scores),
-            scores >= CERTAIN,
+            _RANK * per_column * apply_scaling(self.ranks, rows),
+            _TAIL * per_column * np.sqrt(np.abs(scaled)),
+            _NEARNESS * nearness,
+            *(_PROBE * probe(probe.member.score(rows)) for probe in self.probes),
+            _prior(scores),
+            _RANK * (scores >= CERTAIN),
         ]
         return np.column_stack(blocks)
+
+    def state(self) -> dict[str, Any]:
+        return vars(self) | {"probes": [probe.state() for probe in self.probes]}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Correction":
+        probes: Any = tuple(map(Vote.from_state, state["probes"]))
+        return cls(**state | {"probes": probes})
 
 
 def _prior(scores: np.ndarray) -> np.ndarray:
     """Log-odds before any verdict. They level off, so that a few verdicts can overturn any."""
-    return SETTINGS["slope"] * SETTINGS["knee"] * np.arcsinh(scores / SETTINGS["knee"])
+    return 6 * np.arcsinh(scores / 2)
 
 
 def _logistic(
@@ -120,11 +114,15 @@ def _logistic(
     from scipy.optimize import minimize
     from scipy.special import expit
 
+    signs = 2.0 * targets - 1
+    # The last column is an intercept with a loose prior.
     design = np.column_stack([features - features.mean(axis=0), np.full(len(features), 10.0)])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds = offsets + design @ weights
-        value = counts @ (np.logaddexp(0, log_odds) - targets * log_odds) + weights @ weights / 2
-        return value, design.T @ (counts * (expit(log_odds) - targets)) + weights
+        right = expit(signs * (offsets + design @ weights))
+        likelihood = _SLIP + (1 - 2 * _SLIP) * right
+        slopes = (1 - 2 * _SLIP) * signs * right * (1 - right) / likelihood
+        value = weights @ weights / 2 - counts @ np.log(likelihood)
+        return value, weights - design.T @ (counts * slopes)
 
     return minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x[:-1]

@@ -22,6 +22,13 @@ class Vote:
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return self.weight * self.scale.apply(scores)
 
+    def state(self) -> dict[str, Any]:
+        return {"member": self.member.state(), "scale": vars(self.scale), "weight": self.weight}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Vote":
+        return cls(Member.from_state(state["member"]), LogScale(**state["scale"]), state["weight"])
+
 
 @dataclass(frozen=True)
 class Ensemble:
@@ -63,13 +70,8 @@ class Ensemble:
         return (total - self.centre) / self.spread
 
     def state(self) -> dict[str, Any]:
-        votes = [(vote.member.state(), vars(vote.scale), vote.weight) for vote in self.votes]
-        return vars(self) | {"votes": votes}
+        return vars(self) | {"votes": [vote.state() for vote in self.votes]}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Ensemble":
-        votes = tuple(
-            Vote(Member.from_state(member), LogScale(**scale), weight)
-            for member, scale, weight in state["votes"]
-        )
-        return cls(votes, state["centre"], state["spread"])
+        return cls(tuple(map(Vote.from_state, state["votes"])), state["centre"], state["spread"])

@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Tukey's factor for "far out", applied to the range of the middle 99% of a column.
-_FAR_OUT = 3
-_TAIL = 0.005
+# The bulk of a column is its middle 99%. A fence stands this many tail lengths (from the 90%
+# point to the bulk's end) outside it, and at least this share of its width: for a normal
+# column that is eight standard deviations from the mean, and for a skewed one far more.
+_TAIL_LENGTHS = 4.5
+_WIDTHS = 0.9
+_OUTSIDE_BULK = 0.005
 _MIN_ROWS = 20
+_RARE = 0.002
 
 
 @dataclass(frozen=True)
@@ -20,12 +24,17 @@ class Fences:
     @classmethod
     def fit(cls, rows: np.ndarray) -> "Fences":
         ordered = np.sort(rows, axis=0)
-        beyond = int(np.ceil(_TAIL * len(rows))) if len(rows) >= _MIN_ROWS else 0
+        beyond = int(np.ceil(_OUTSIDE_BULK * len(rows))) if len(rows) >= _MIN_ROWS else 0
         low, high = ordered[beyond], ordered[-1 - beyond]
-        # In a column that is nearly always one value, only the unseen is out of range.
-        low, high = np.where(low < high, [low, high], ordered[[0, -1]])
-        margin = np.where(low < high, _FAR_OUT * (high - low), np.inf)
-        return cls(low - margin, high + margin)
+        flat = low == high
+        # A departure from a nearly constant column is far out, unless the table has many such.
+        if (rows[:, flat] != low[flat]).any(axis=1).mean() > _RARE:
+            low, high = np.where(flat, ordered[[0, -1]], [low, high])
+        tenth = max(beyond, len(rows) // 10)
+        tails = np.array([ordered[tenth] - low, high - ordered[-1 - tenth]])
+        # The ends of a short column say little about its range.
+        margins = np.maximum(_TAIL_LENGTHS * tails, _WIDTHS * (high - low)) * (1 + 50 / len(rows))
+        return cls(low - margins[0], high + margins[1])
 
     def crossed(self, rows: np.ndarray) -> np.ndarray:
         """For each cell, whether it lies outside."""

@@ -60,18 +60,27 @@ class Explainer:
         suspects = np.argsort(-suspicion, axis=1, kind="stable")[:, :_SUSPECTS]
 
         similar, mended = {}, np.repeat(matrix[:, None], suspects.shape[1], axis=1)
+        atypical = np.take_along_axis(faulty, suspects, axis=1)
         for column in np.unique(suspects):
             (rows, slots), features = np.nonzero(suspects == column), columns[column][1]
             near = self._ordinary[:, features][self._similar(scaled[rows], features)]
-            mended[rows, slots, features] = np.sort(near, axis=1)[:, near.shape[1] // 2]
+            last = near.shape[1] - 1
+            low, middle, high = np.sort(near, axis=1).swapaxes(0, 1)[
+                [last // 10, last // 2, last - last // 10]
+            ]
+            cells = matrix[rows, features]
+            atypical[rows, slots] |= ((cells < low) | (cells > high)).any(axis=1)
+            mended[rows, slots, features] = middle
             similar[column] = rows, slots, near
         after = score(mended.reshape(-1, matrix.shape[1])).reshape(suspects.shape)
         drops = score(matrix)[:, None] / 2 - after / 2
         drops[np.take_along_axis(faulty, suspects, axis=1)] = np.finfo(float).max
+        # A value within its typical range is no reason, unless the row has no better one.
+        drops[~atypical & atypical.any(axis=1, keepdims=True)] = -np.inf
         order = np.argsort(-drops, axis=1, kind="stable")
         places = np.argsort(order, axis=1)
         strong = (drops > 0) & (drops >= _MIN_SHARE * drops.max(axis=1, keepdims=True))
-        told = (places == 0) | (strong & (places < _MAX_REASONS))
+        told = (places == 0) | (strong & atypical & (places < _MAX_REASONS))
 
         phrases = np.full(suspects.shape, "", dtype=object)
         positions = self._encoder.positions(table)

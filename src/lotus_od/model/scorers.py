@@ -1,6 +1,6 @@
 """From an encoded matrix to scores, for each method."""
 
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,12 @@ from lotus_od.detectors.members import Reference, Units
 from lotus_od.detectors.paper import MAX_ROWS, FittedPaper, fit_paper
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.blocks import by_blocks
-from lotus_od.model.correction import Correction, Verdicts
+from lotus_od.model.correction import Correction
 from lotus_od.model.ensemble import Ensemble
 from lotus_od.model.fences import Fences
 from lotus_od.model.sample import FitSample
 from lotus_od.model.threshold import CERTAIN, automatic_threshold, odd_share, threshold_for_share
+from lotus_od.model.verdicts import Verdicts
 from lotus_od.selection import Recommendation
 
 NO_ROWS = np.empty(0, np.intp)
@@ -80,8 +81,14 @@ class DefaultScorer:
         return replace(self, verdicts=verdicts, correction=correction)
 
     def state(self) -> dict[str, Any]:
-        plain = {name: vars(part) for name, part in vars(self).items() if is_dataclass(part)}
-        return plain | {"odd_share": self.odd_share, "ensemble": self.ensemble.state()}
+        return {
+            "units": vars(self.units),
+            "fences": vars(self.fences),
+            "ensemble": self.ensemble.state(),
+            "odd_share": self.odd_share,
+            "verdicts": self.verdicts and vars(self.verdicts),
+            "correction": self.correction and self.correction.state(),
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any], sample: FitSample) -> "DefaultScorer":
@@ -90,8 +97,8 @@ class DefaultScorer:
             Fences(**state["fences"]),
             Ensemble.from_state(state["ensemble"]),
             state["odd_share"],
-            Verdicts(**state["verdicts"]) if "verdicts" in state else None,
-            Correction(**state["correction"]) if "correction" in state else None,
+            state["verdicts"] and Verdicts(**state["verdicts"]),
+            state["correction"] and Correction.from_state(state["correction"]),
         )
 
 

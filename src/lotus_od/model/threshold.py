@@ -14,37 +14,40 @@ from lotus_od.model.blocks import by_blocks
 # Above any automatic threshold: the score of a row that is an outlier beyond doubt.
 CERTAIN = 10.0
 
-_FALSE_DISCOVERIES = 0.25
+_FALSE_DISCOVERIES = 0.15
 _MOST_FLAGGED = 0.15
 _NEIGHBOURHOOD = 0.1
 _POINTS = 512
 _NOISE_ROWS = 2000
-_Q = 0.75
-_T = 0.02
+# Keeps a few wild cells from shrinking their column to nothing.
+_SCALING_TRIM = 0.05
+# However light a table's tail, a row must score this much to be flagged on its own account.
+_LEAST_LONE_SCORE = 4.0
 
 
 def odd_share(reference: Reference) -> float:
     """The share of the rows that lie farther from the rest than Gaussian noise would put them.
 
     The noise has the table's covariance. The count is that of Benjamini and Hochberg (1995):
-    the largest of which noise would explain at most a quarter, so on noise it is nearly always
-    zero. Nothing is trimmed here, or every minority would count.
+    the largest of which noise would explain at most 15%, so on noise it is nearly always
+    zero. Being in a minority is not enough: no row is trimmed, and yes/no columns count half.
     """
-    rows = apply_scaling(reference.scaling("standard", trim=_T), reference.rows)
+    rows = apply_scaling(reference.scaling("standard", _SCALING_TRIM), reference.rows)
+    rows[:, ((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all(axis=0)] /= 2
     rng, known = np.random.default_rng(reference.seed), min(len(rows), _POINTS)
-    centred = rows[:_POINTS] - rows[:_POINTS].mean(axis=0)
+    centred = rows[:known] - rows[:known].mean(axis=0)
     noise = rng.standard_normal((_NOISE_ROWS, known), np.float32) @ centred
     observed, expected = (_remoteness(cloud, known, rng) for cloud in (rows, noise))
     allowed = _FALSE_DISCOVERIES * np.arange(1, len(rows) + 1) / len(rows)
     passing = np.flatnonzero(np.sort(observed)[::-1] > _tail_level(expected, allowed))
-    return min((passing[-1] + 1) / len(rows), _MOST_FLAGGED) if len(passing) else 0.0
+    return min(int(passing[-1] + 1) / len(rows), _MOST_FLAGGED) if len(passing) else 0.0
 
 
 def _remoteness(rows: np.ndarray, known: int, rng: np.random.Generator) -> np.ndarray:
-    """Each row's distance from its neighbours, as a multiple of the upper quartile's."""
+    """Each row's distance from its neighbours, as a multiple of the median row's."""
     state = fit_knn(rows[:known], rng, _NEIGHBOURHOOD)
     distances = by_blocks(lambda block: score_knn(state, block), rows)
-    return distances / (np.quantile(distances, _Q) + 1e-9)
+    return distances / (np.median(distances) + 1e-9)
 
 
 def _tail_level(values: np.ndarray, share: np.ndarray | float) -> np.ndarray:
@@ -55,12 +58,9 @@ def _tail_level(values: np.ndarray, share: np.ndarray | float) -> np.ndarray:
 
 def automatic_threshold(scores: np.ndarray, share: float) -> float:
     """Flag the top `share`, and any row far past the tail: those too rare to be in a sample."""
-    past_the_tail = max(float(_tail_level(scores, 0.1 / len(scores))), 4.0)
-    return min(
-        max(threshold_for_share(scores, share), 0.0) if share else np.inf,
-        past_the_tail,
-        0.99 * CERTAIN,
-    )
+    past_the_tail = max(float(_tail_level(scores, 0.1 / len(scores))), _LEAST_LONE_SCORE)
+    by_share = max(threshold_for_share(scores, share), 0.0) if share else np.inf
+    return min(by_share, past_the_tail, 0.99 * CERTAIN)
 
 
 def threshold_for_share(scores: np.ndarray, share: float) -> float:

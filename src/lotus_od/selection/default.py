@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lotus_od.detectors.members import relative_cost
+from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.selection.experience import NEIGHBOURS, experience, neighbour_weights
 from lotus_od.selection.neighbours import Distance
@@ -16,6 +17,7 @@ _MATCH = 1.5
 # A matching table with this many labelled outliers is trusted as much as all else together.
 _OUTLIERS_FOR_HALF_TRUST = 3
 _RESERVES = 4
+_STAND_BY = PipelineSpec.of("knn", {"scaling": "standard", "trim": 0.15, "share": 0.06})
 
 
 def recommend_default(
@@ -38,12 +40,7 @@ def recommend_default(
     else:
         voices = neighbour_weights(transport, known.table_weights)
         trust = 0.0 if unfamiliar else known.trust
-        basis = (
-            "This table is unlike any known one, so what works best overall was chosen."
-            if unfamiliar
-            else f"The choice rests {trust:.0%} on the nearest known tables, and "
-            f"{1 - trust:.0%} on what works across all {len(known.tables)}."
-        )
+        basis = _basis(unfamiliar, trust, len(known.tables))
 
     shares = trust * voices + (1 - trust) * known.table_weights
     expected = shares @ known.gains
@@ -55,6 +52,11 @@ def recommend_default(
     chosen = choose_portfolio(expected, covariance, costs)
     safest_first = np.argsort(CAUTION * np.sqrt(np.diag(covariance)) - expected, kind="stable")
     reserves = [at for at in safest_first if at not in chosen and costs[at] <= 1][:_RESERVES]
+
+    pipelines, weights = tuple(known.pipelines[at] for at in chosen), tuple(chosen.values())
+    if not match and not known.is_broad:
+        pipelines, weights = (_STAND_BY,), (1.0,)
+        basis = "No known table is a close match, and too few are known to generalise from."
 
     order = np.lexsort((transport, np.where(matching, mismatch, np.inf)))[:NEIGHBOURS]
     neighbours = tuple(
@@ -68,11 +70,20 @@ def recommend_default(
     )
     return Recommendation(
         method="default",
-        pipelines=tuple(known.pipelines[at] for at in chosen),
-        weights=tuple(chosen.values()),
+        pipelines=pipelines,
+        weights=weights,
         neighbours=neighbours,
         basis=basis,
         match=match,
         unfamiliar=unfamiliar,
         reserves=tuple(known.pipelines[at] for at in reserves),
     )
+
+
+def _basis(unfamiliar: bool, trust: float, n_tables: int) -> str:
+    overall = f"what works across all {n_tables:,}"
+    if unfamiliar:
+        return f"This table is unlike any known one, so the choice rests on {overall}."
+    if round(trust, 2) == 0:
+        return f"No known table is a close match, so the choice rests on {overall}."
+    return f"The choice rests {trust:.0%} on the nearest known tables, and otherwise on {overall}."

@@ -11,12 +11,16 @@ from lotus_od.knowledge import KnowledgeBase, KnownTable
 from lotus_od.similarity.search import shell_cost_matrix
 
 NEIGHBOURS = 16
+# Fewer source groups cannot tell what works in general.
+_MIN_GROUPS = 5
+# A ROC AUC over a handful of outliers is mostly noise.
+_OUTLIERS_FOR_HALF_WEIGHT = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Experience:
     """`gains` is tables by pipelines: each one's ROC AUC over that of the safe choice, which is
-    the mean of the better half of the pipelines.
+    the mean of the best quarter of the pipelines.
 
     `trust` is the share of the neighbours' opinion that came true for the known tables, each
     judged without its own group. `horizon` is the distance within which 95% of them had one.
@@ -28,6 +32,7 @@ class Experience:
     table_weights: np.ndarray
     trust: float
     horizon: float
+    is_broad: bool
 
 
 @lru_cache(maxsize=4)
@@ -39,12 +44,15 @@ def experience(knowledge: KnowledgeBase) -> Experience:
     gains = np.where(np.isnan(gains), np.nanmean(gains, axis=0), gains)
     groups = np.array([table.source_group for table in tables])
     sizes = Counter(groups)
-    weights = np.array([1 / (sizes[group] * len(sizes)) for group in groups])
-    leaders = np.argsort(-weights @ gains, kind="stable")[: max(1, len(tried) // 2)]
+    outliers = np.array([table.provenance["outliers"] for table in tables])
+    weights = outliers / (outliers + _OUTLIERS_FOR_HALF_WEIGHT) / [sizes[g] for g in groups]
+    weights /= weights.sum()
+    leaders = np.argsort(-weights @ gains, kind="stable")[: max(1, len(tried) // 4)]
     gains -= gains[:, leaders].mean(axis=1, keepdims=True)
-    trust, horizon = _validate(tables, gains, weights, groups) if len(sizes) > 2 else (0.0, np.inf)
+    is_broad = len(sizes) >= _MIN_GROUPS
+    trust, horizon = _validate(tables, gains, weights, groups) if is_broad else (0.0, np.inf)
     pipelines = tuple(performance.pipelines[at] for at in tried)
-    return Experience(tables, pipelines, gains, weights, trust, horizon)
+    return Experience(tables, pipelines, gains, weights, trust, horizon, is_broad)
 
 
 def neighbour_weights(distances: np.ndarray, table_weights: np.ndarray) -> np.ndarray:

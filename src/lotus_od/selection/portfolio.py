@@ -10,6 +10,9 @@ _BUDGET = 2.4
 _PRICE = 0.001
 # About three standard errors of a mean over a hundred source groups.
 CAUTION = 0.3
+# An even mix of two members beats their mean ROC AUC by this share of the standard deviation of
+# their difference. Measured on pairs of members, on tables outside ADBench.
+_DIVERSITY = 0.09
 
 
 def choose_portfolio(
@@ -20,10 +23,13 @@ def choose_portfolio(
     The pipeline with the best mean usually owes it to a few lucky tables. Counting the spread
     from table to table against it favours members that fail in different places.
     """
+    variances = np.diag(covariance)
+    apart = np.sqrt((variances[:, None] + variances - 2 * covariance).clip(0))
     counts = np.zeros(len(expected))
     for step in range(1, _STEPS + 1):
         mean = (counts @ expected + expected) / step
-        variance = counts @ covariance @ counts + 2 * counts @ covariance + np.diag(covariance)
+        variance = counts @ covariance @ counts + 2 * counts @ covariance + variances
+        mean += 2 * _DIVERSITY * (counts @ apart @ counts + 2 * counts @ apart) / step**2
         extra = np.where(counts > 0, 0, costs)
         worth = mean - CAUTION * np.sqrt(variance.clip(0)) / step - _PRICE * extra / step
         has_room = np.count_nonzero(counts) < _MAX_MEMBERS

@@ -14,9 +14,11 @@ _MAX_ROWS = 2000
 _MAX_COLUMNS = 40
 _LEVELS = np.linspace(0.05, 0.95, 10)
 # A column may be constant in one export, or new in the next.
-_MIN_SHARED = 0.8
+_MIN_SHARED = 0.85
 # Two large samples may drift this far apart and still count as one population.
 _DRIFT = 0.02
+# A tiny table is so uncertain that, without a limit on chance, it would match anything.
+_MOST_CHANCE = 0.075
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,8 @@ def column_mismatch(first: ColumnProfile, second: ColumnProfile) -> float:
         (profile.quantiles[at].astype(float), profile.correlations[np.ix_(at, at)].astype(float))
         for profile, at in zip((first, second), places, strict=True)
     )
-    return _gap(ours, theirs) / float(np.linalg.norm([first.noise, second.noise, _DRIFT]))
+    chance = float(np.linalg.norm([first.noise, second.noise, _DRIFT]))
+    return _gap(ours, theirs) / min(chance, _MOST_CHANCE)
 
 
 def _aggregates(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
