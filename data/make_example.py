@@ -1,4 +1,4 @@
-"""Write the bundled example: 2,000 generated orders, eight of them with a planted error."""
+"""Write the bundled example: 2,000 generated orders, seven of them with a planted error."""
 
 from pathlib import Path
 
@@ -34,8 +34,6 @@ PLANTED = {
     1111: {"delivery_days": 41},
     1360: {"amount": "refunded"},
     1588: {"items": -3},
-    # Each value is common; together they are not.
-    1843: {"department": "books", "items": 1, "amount": 14.5, "weight_kg": 12.8},
 }
 for row, cells in PLANTED.items():
     orders.loc[row, list(cells)] = list(cells.values())

@@ -43,6 +43,7 @@ verdicts:
   <<: *raw
   type: lotus_od.datasets.TableDataset
   filepath: ${parameter:verdicts}
+  encoding: ${parameter:verdicts_encoding}
   optional: true
 
 knowledge:

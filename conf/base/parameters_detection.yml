@@ -2,6 +2,7 @@ contamination: null # the share of rows to flag; null follows the scores
 n_outliers: null # or their number
 label: null # a column to keep out of the fit and to check the scores against
 verdicts: null # a file of reviewed rows
+verdicts_encoding: null # of that file, if it is not UTF-8
 format: csv # of the scores: csv, tsv, parquet or xlsx
 
 ignore: []

@@ -99,6 +99,7 @@ def main() -> None:
 @click.option("--contamination", type=float, help="Flag this share of the rows.")
 @click.option("--n-outliers", type=int, help="Flag this many rows.")
 @click.option("--verdicts", type=PATH, help="Learn from a file of reviewed rows.")
+@click.option("--verdicts-encoding", help="Its text encoding, if it is not UTF-8.")
 @click.option("--knowledge", type=PATH, help="A knowledge base, in place of the shipped one.")
 @click.option("--method", type=click.Choice(["default", "paper"]), default="default")
 @click.option("--seed", "random_state", type=int, default=0, help="The seed of all sampling.")
@@ -109,14 +110,15 @@ def detect(
     scores_format: str,
     label: str | None,
     verdicts: Path | None,
+    verdicts_encoding: str | None,
     **settings: Any,
 ) -> None:
     """Score the rows of FILE; write scores, a report and the model."""
     from lotus_od import detection
-    from lotus_od.tables import open_table
+    from lotus_od.tables import ReadOptions, open_table
 
     source = open_table(file, _read_options(settings))
-    reviewed = open_table(verdicts) if verdicts else None
+    reviewed = open_table(verdicts, ReadOptions(encoding=verdicts_encoding)) if verdicts else None
     outputs = detection.output_paths(out, scores_format, source, reviewed)
     model = detection.estimator_for(label, **settings).fit(source)
     findings = detection.fitted_findings(model, source, label, reviewed)

@@ -81,11 +81,18 @@ def learn_into(
 
 
 def assign(
-    tables: Sequence[LabelledTable], search: SearchSettings, base: KnowledgeBase
+    tables: Sequence[LabelledTable],
+    search: SearchSettings,
+    base: KnowledgeBase,
+    further: Sequence[LabelledTable] = (),
 ) -> list[Assignment]:
-    """The tables that `base` does not already hold, with these rows and this search."""
+    """The tables that `base` does not already hold, with these rows and this search.
+
+    `further` tables serve the default alone, so they are searched only in its space.
+    """
     done = {(known.name, known.provenance["key"]) for known in base.tables}
-    work = (Assignment(table, search) for table in tables)
+    work = [Assignment(table, search) for table in tables]
+    work += [Assignment(table, replace(search, spaces=("wide",))) for table in further]
     return [each for each in work if (each.table.name, each.key) not in done]
 
 

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.mixture import GaussianMixture
 
-from lotus_od.detectors.members import Member, Reference, families, kernels, score_members
+from lotus_od.detectors.members import Member, Reference, families, l1, score_members
 from lotus_od.detectors.members.scaling import SCALINGS, apply_scaling
 from lotus_od.detectors.spaces import WIDE, grid
 
@@ -41,10 +41,10 @@ def test_neighbour_distances_equal_the_dense_formula_with_one_match_skipped(seed
     k = int(random.integers(1, size))
     distances = np.sort(cdist(queries, points, "cityblock"), axis=1)
     expected = [(row[1:] if row[0] == 0 else row)[:k].mean() for row in distances]
-    found = kernels.mean_neighbour_distance(queries, points.T.copy(), k)
+    found = l1.mean_neighbour_distance(queries, points.T.copy(), k)
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
 
-    nearest = kernels.nearest_points(queries, points.T.copy(), k)
+    nearest = l1.nearest_points(queries, points.T.copy(), k)
     reached = np.take_along_axis(cdist(queries, points, "cityblock"), nearest, axis=1)
     np.testing.assert_allclose(np.sort(reached, axis=1), distances[:, :k], rtol=1e-5, atol=1e-6)
 

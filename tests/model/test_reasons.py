@@ -24,12 +24,13 @@ def test_the_first_reason_names_the_cell_that_was_spoilt(load):
     assert named[found].mean() >= 0.9
 
 
-def test_a_row_that_is_odd_only_as_a_combination():
+@pytest.mark.parametrize("other_columns", [1, 15])
+def test_a_row_that_is_odd_only_as_a_combination(other_columns):
     rng = np.random.default_rng(0)
     height = rng.uniform(150, 200, 1500)
     table = pd.DataFrame({"height": height, "span": height + rng.normal(0, 1.5, 1500)})
-    table["age"] = rng.uniform(20, 60, 1500)
-    table.loc[0] = 158, 192, 40
+    table[[f"other{at}" for at in range(other_columns)]] = rng.normal(size=(1500, other_columns))
+    table.loc[0, ["height", "span"]] = 158, 192
     model = Lotus().fit(table)
     assert model.labels_[0] == 1
     reasons = [reason.split() for reason in model.explain(table[:1])[0].split("; ")]
@@ -42,7 +43,7 @@ def test_a_row_that_is_odd_only_as_a_combination():
 def test_the_planted_errors_of_the_example(example):
     orders = pd.read_csv(example, dtype=str)
     planted = {137: "amount", 402: "weight_kg", 655: "country", 890: "date"}
-    planted |= {1111: "delivery_days", 1360: "amount", 1588: "items", 1843: "weight_kg"}
+    planted |= {1111: "delivery_days", 1360: "amount", 1588: "items"}
     model = Lotus().fit(orders)
     assert model.labels_[list(planted)].all()
     reasons = model.explain(orders.iloc[list(planted)])

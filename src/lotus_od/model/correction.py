@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lotus_od.detectors.members import Member, Reference, relative_cost
-from lotus_od.detectors.members.kernels import l1_matrix
+from lotus_od.detectors.members.l1 import l1_matrix
 from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.detectors.members.scaling import State, apply_scaling
 from lotus_od.detectors.spec import PipelineSpec

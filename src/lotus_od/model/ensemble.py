@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.members import Member, Reference
 from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.errors import LotusError
-from lotus_od.model.blocks import by_blocks
 from lotus_od.model.threshold import median_and_spread
 from lotus_od.selection import Recommendation
 

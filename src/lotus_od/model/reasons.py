@@ -10,10 +10,11 @@ from functools import partial
 
 import numpy as np
 
+from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.members import Reference
-from lotus_od.detectors.members.kernels import nearest_points, project
+from lotus_od.detectors.members.kernels import project
+from lotus_od.detectors.members.l1 import nearest_points
 from lotus_od.detectors.members.scaling import apply_scaling
-from lotus_od.model.blocks import by_blocks
 from lotus_od.model.sample import FitSample
 from lotus_od.tables import Encoded, Table
 from lotus_od.tables.frames import get_column

@@ -1,17 +1,17 @@
 """From an encoded matrix to scores, for each method."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.members import Reference, Units
 from lotus_od.detectors.paper import MAX_ROWS, FittedPaper, fit_paper
 from lotus_od.detectors.spec import PipelineSpec
-from lotus_od.model.blocks import by_blocks
 from lotus_od.model.correction import Correction
 from lotus_od.model.ensemble import Ensemble
-from lotus_od.model.fences import Fences
+from lotus_od.model.fences import Fences, Relations
 from lotus_od.model.sample import FitSample
 from lotus_od.model.threshold import CERTAIN, automatic_threshold, odd_share, threshold_for_share
 from lotus_od.model.verdicts import Verdicts
@@ -28,6 +28,7 @@ class DefaultScorer:
 
     units: Units
     fences: Fences
+    relations: Relations
     ensemble: Ensemble
     odd_share: float
     verdicts: Verdicts | None = None
@@ -40,7 +41,8 @@ class DefaultScorer:
         reference = Reference(sample.matrix, sample.seed)
         ensemble, as_fitted = Ensemble.fit(recommendation, reference)
         fences = Fences.fit(reference.units.apply(sample.matrix))
-        return cls(reference.units, fences, ensemble, odd_share(reference)), as_fitted
+        parts = reference.units, fences, Relations.fit(reference), ensemble
+        return cls(*parts, odd_share(reference)), as_fitted
 
     def score(self, matrix: np.ndarray, faulty: np.ndarray = NO_ROWS) -> np.ndarray:
         """`faulty` lists the rows that have a cell which the matrix cannot express."""
@@ -51,7 +53,7 @@ class DefaultScorer:
     def _score_block(self, matrix: np.ndarray, has_fault: np.ndarray) -> np.ndarray:
         rows = self.units.apply(matrix)
         scores = self.ensemble.score(rows)
-        certain = has_fault | self.fences.crossed(rows).any(axis=1)
+        certain = has_fault | self.fences.crossed(rows) | self.relations.crossed(rows)
         scores[certain] = CERTAIN + np.logaddexp(0, scores[certain])
         if self.correction is not None:
             scores = self.correction.apply(rows, scores)
@@ -84,6 +86,7 @@ class DefaultScorer:
         return {
             "units": vars(self.units),
             "fences": vars(self.fences),
+            "relations": asdict(self.relations),
             "ensemble": self.ensemble.state(),
             "odd_share": self.odd_share,
             "verdicts": self.verdicts and vars(self.verdicts),
@@ -95,6 +98,7 @@ class DefaultScorer:
         return cls(
             Units(**state["units"]),
             Fences(**state["fences"]),
+            Relations(state["relations"]["coefficients"], Fences(**state["relations"]["fences"])),
             Ensemble.from_state(state["ensemble"]),
             state["odd_share"],
             state["verdicts"] and Verdicts(**state["verdicts"]),

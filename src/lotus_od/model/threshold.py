@@ -6,10 +6,10 @@ treated alike: a tie that straddles the cut stays unflagged.
 
 import numpy as np
 
+from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.members import Reference
 from lotus_od.detectors.members.families import fit_knn, score_knn
-from lotus_od.detectors.members.scaling import apply_scaling
-from lotus_od.model.blocks import by_blocks
+from lotus_od.detectors.members.scaling import apply_scaling, is_two_valued
 
 # Above any automatic threshold: the score of a row that is an outlier beyond doubt.
 CERTAIN = 10.0
@@ -33,10 +33,12 @@ def odd_share(reference: Reference) -> float:
     zero. Being in a minority is not enough: no row is trimmed, and yes/no columns count half.
     """
     rows = apply_scaling(reference.scaling("standard", _SCALING_TRIM), reference.rows)
-    rows[:, ((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all(axis=0)] /= 2
+    rows[:, is_two_valued(rows)] /= 2
     rng, known = np.random.default_rng(reference.seed), min(len(rows), _POINTS)
     centred = rows[:known] - rows[:known].mean(axis=0)
-    noise = rng.standard_normal((_NOISE_ROWS, known), np.float32) @ centred
+    root = np.linalg.qr(centred, mode="r")
+    root *= np.copysign(1, np.diag(root))[:, None]
+    noise = rng.standard_normal((_NOISE_ROWS, len(root)), np.float32) @ root
     observed, expected = (_remoteness(cloud, known, rng) for cloud in (rows, noise))
     allowed = _FALSE_DISCOVERIES * np.arange(1, len(rows) + 1) / len(rows)
     passing = np.flatnonzero(np.sort(observed)[::-1] > _tail_level(expected, allowed))
@@ -58,7 +60,8 @@ def _tail_level(values: np.ndarray, share: np.ndarray | float) -> np.ndarray:
 
 def automatic_threshold(scores: np.ndarray, share: float) -> float:
     """Flag the top `share`, and any row far past the tail: those too rare to be in a sample."""
-    past_the_tail = max(float(_tail_level(scores, 0.1 / len(scores))), _LEAST_LONE_SCORE)
+    in_doubt = scores[scores < CERTAIN] if scores.min() < CERTAIN else scores
+    past_the_tail = max(float(_tail_level(in_doubt, 0.1 / len(scores))), _LEAST_LONE_SCORE)
     by_share = max(threshold_for_share(scores, share), 0.0) if share else np.inf
     return min(by_share, past_the_tail, 0.99 * CERTAIN)
 

@@ -17,7 +17,13 @@ _MATCH = 1.5
 # A matching table with this many labelled outliers is trusted as much as all else together.
 _OUTLIERS_FOR_HALF_TRUST = 3
 _RESERVES = 4
+_SHOWN = 4
 _STAND_BY = PipelineSpec.of("knn", {"scaling": "standard", "trim": 0.15, "share": 0.06})
+
+
+def neighbours_needed(knowledge: KnowledgeBase) -> int:
+    """Neighbours that have earned no trust are only shown, so a few will do."""
+    return NEIGHBOURS if experience(knowledge).trust > 0 else _SHOWN
 
 
 def recommend_default(
@@ -58,7 +64,8 @@ def recommend_default(
         pipelines, weights = (_STAND_BY,), (1.0,)
         basis = "No known table is a close match, and too few are known to generalise from."
 
-    order = np.lexsort((transport, np.where(matching, mismatch, np.inf)))[:NEIGHBOURS]
+    order = np.lexsort((transport, np.where(matching, mismatch, np.inf)))
+    order = order[(matching | np.isfinite(transport))[order]]
     neighbours = tuple(
         Neighbour(
             known.tables[at].name,

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from lotus_od.errors import LotusError, require_known
 from lotus_od.knowledge import KnowledgeBase
-from lotus_od.selection.default import recommend_default
-from lotus_od.selection.experience import NEIGHBOURS
+from lotus_od.selection.default import neighbours_needed, recommend_default
 from lotus_od.selection.neighbours import Distance, measure_distances
 from lotus_od.selection.paper import recommend_paper
 from lotus_od.selection.recommendation import Recommendation
@@ -18,13 +17,13 @@ class Rule:
     recommend: Callable[[Sequence[Distance], KnowledgeBase, int], Recommendation]
     space: str
     debiased: bool
-    shortlist: int
+    shortlist: Callable[[KnowledgeBase], int]
 
 
 METHODS = {
-    "default": Rule(recommend_default, "wide", debiased=True, shortlist=NEIGHBOURS),
+    "default": Rule(recommend_default, "wide", debiased=True, shortlist=neighbours_needed),
     # The shortlist is longer than ADBench, so that the paper's search is exhaustive there.
-    "paper": Rule(recommend_paper, "paper", debiased=False, shortlist=64),
+    "paper": Rule(recommend_paper, "paper", debiased=False, shortlist=lambda _: 64),
 }
 
 
@@ -37,7 +36,7 @@ def distances_for(signature: Signature, knowledge: KnowledgeBase, method: str) -
     """The distances that `method` needs."""
     rule = _rule(method)
     known = knowledge.searched_tables(rule.space)
-    return measure_distances(signature, known, "ica", rule.shortlist, rule.debiased)
+    return measure_distances(signature, known, "ica", rule.shortlist(knowledge), rule.debiased)
 
 
 def recommend(

@@ -8,10 +8,10 @@ import numpy as np
 
 from lotus_od.detectors.members.kernels import (
     count_below,
-    mean_neighbour_distance,
     project,
     squared_distances,
 )
+from lotus_od.detectors.members.l1 import mean_neighbour_distance
 from lotus_od.detectors.members.scaling import State
 
 Rng = np.random.Generator

@@ -1,10 +1,11 @@
 """The frozen rows that members are fitted on."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.members.families import fit_knn, score_knn
 from lotus_od.detectors.members.kernels import rescale
 from lotus_od.detectors.members.log_scale import LogScale
@@ -55,7 +56,7 @@ class Reference:
             scaled = apply_scaling(self.scaling(name, trim=0), self.rows)
             # A wide neighbourhood, so that a tight cluster of outliers cannot vouch for itself.
             state = fit_knn(scaled[: self.detector_rows], np.random.default_rng(0), share=0.25)
-            scores = score_knn(state, scaled)
+            scores = by_blocks(partial(score_knn, state), scaled)
             oddness += LogScale.fit(scores).apply(scores)
         return np.argsort(oddness, kind="stable")
 

@@ -13,6 +13,10 @@ _RANK_KNOTS = 256
 _WHITENING_FLOOR = 0.02
 
 
+def is_two_valued(rows: np.ndarray) -> np.ndarray:
+    return ((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all(axis=0)
+
+
 def _deviation(rows: np.ndarray) -> np.ndarray:
     return rows.std(axis=0, dtype=np.float64)
 
@@ -34,10 +38,10 @@ def _fit_spread(
     spread = spread_of(kept)
     flat = ~(spread > 1e-6)
     spread[flat] = spread_of(rows[:, flat])
-    low, high = rows.min(axis=0), rows.max(axis=0)
-    # By its own deviation, a yes/no column would set every minority far apart from the rest.
-    two_valued = ((rows == low) | (rows == high)).all(axis=0)
-    spread[two_valued] = np.sqrt(_deviation(rows[:, two_valued]) * (high - low)[two_valued] / 2)
+    # Scaled by their own deviation, yes/no columns would drown out the measured ones.
+    two_valued = is_two_valued(rows)
+    yes_no = rows[:, two_valued]
+    spread[two_valued] = np.sqrt(_deviation(yes_no) * np.ptp(yes_no, axis=0) / 2)
     # No reference row varies here, so a row that does is far out.
     spread[~(spread > 1e-6)] = 0.02
     centre = np.sort(kept, axis=0)[len(kept) // 2]

@@ -26,11 +26,7 @@ def find_new_tables(
     seed: int,
 ) -> tuple[list[Assignment], list[LabelledTable]]:
     """The labelled tables that are not yet known, each with the search that it gets."""
-    settings = SearchSettings(**search, seed=seed)
-    in_wide_space = SearchSettings(**{**search, "spaces": ["wide"]}, seed=seed)
-    work = assign(corpus, settings, earlier) + assign(
-        development_tables(suites), in_wide_space, earlier
-    )
+    work = assign(corpus, SearchSettings(**search, seed=seed), earlier, development_tables(suites))
     return work, [each.table for each in work]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 # Small enough to stay in a core's cache, and large enough to drown Python's overhead.
 _BLOCK_CELLS = 80_000
+_MAX_BLOCK_ROWS = 4096
 _MIN_BLOCK_ROWS = 256
 
 
@@ -25,7 +26,8 @@ def by_blocks(
     function: Callable[..., np.ndarray], rows: np.ndarray, *beside: np.ndarray
 ) -> np.ndarray:
     """`function(rows, *beside)`, which must treat each row on its own and release the GIL."""
-    size = max(_MIN_BLOCK_ROWS, min(_BLOCK_CELLS // rows.shape[1], -(-len(rows) // _threads())))
+    fitting = min(_MAX_BLOCK_ROWS, _BLOCK_CELLS // rows.shape[1])
+    size = max(_MIN_BLOCK_ROWS, min(fitting, -(-len(rows) // _threads())))
     if len(rows) <= size:
         return function(rows, *beside)
     blocks = [np.split(part, range(size, len(rows), size)) for part in (rows, *beside)]
