@@ -115,6 +115,7 @@ def detect(
 ) -> None:
     """Score the rows of FILE; write scores, a report and the model."""
     from lotus_od import detection
+    from lotus_od.report.terminal import summary
     from lotus_od.tables import ReadOptions, open_table
 
     source = open_table(file, _read_options(settings))
@@ -123,7 +124,7 @@ def detect(
     model = detection.estimator_for(label, **settings).fit(source)
     findings = detection.fitted_findings(model, source, label, reviewed)
     detection.write_findings(findings, outputs, with_model=True)
-    click.echo(f"{detection.summary(findings)}\nWrote {', '.join(map(str, outputs))}")
+    click.echo(f"{summary(findings)}\nWrote {', '.join(map(str, outputs))}")
 
 
 @main.command()
@@ -136,13 +137,14 @@ def score(
 ) -> None:
     """Score the rows of FILE with a saved MODEL."""
     from lotus_od import Lotus, detection
+    from lotus_od.report.terminal import summary
     from lotus_od.tables import open_table
 
-    source = open_table(file, _read_options(settings))
+    saved, source = Lotus.load(model), open_table(file, _read_options(settings))
     outputs = detection.output_paths(out, scores_format, source)
-    findings = detection.new_findings(Lotus.load(model).respell(**settings), source, label)
+    findings = detection.new_findings(saved, source, label, **settings)
     detection.write_findings(findings, outputs, with_model=False)
-    click.echo(f"{detection.summary(findings)}\nWrote {outputs.scores}, {outputs.report}")
+    click.echo(f"{summary(findings)}\nWrote {outputs.scores}, {outputs.report}")
 
 
 @main.command()

@@ -16,10 +16,17 @@ from sklearn.utils.validation import check_is_fitted
 from lotus_od.errors import LotusError, require_known
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.model.fitted import Model
-from lotus_od.model.sample import FitSample
-from lotus_od.model.threshold import threshold_for_share
+from lotus_od.model.sample import MAX_ROWS, FitSample
 from lotus_od.selection import Distance, Recommendation, distances_for, recommend
-from lotus_od.tables import ColumnDecision, ColumnOptions, Table, TableSource, as_table
+from lotus_od.tables import (
+    ColumnDecision,
+    ColumnOptions,
+    Encoder,
+    Table,
+    TableSource,
+    as_table,
+    fit_sample,
+)
 
 # A saved model keeps the scores of the fitted rows up to this many.
 _MAX_SAVED_SCORES = 200_000
@@ -104,8 +111,7 @@ class Lotus(OutlierMixin, BaseEstimator):
             seed = check_random_state(seed).randint(2**31)
         elif not 0 <= int(seed) < 2**32:
             raise LotusError(f"The seed must be from 0 to {2**32 - 1:,}, not {seed}.")
-        options = ColumnOptions(self.ignore, self.kinds or {}, self.decimal, self.date_order)
-        return FitSample.of(table, options, int(seed))
+        return FitSample.of(table, self._column_options(), int(seed))
 
     def fit_recommended(
         self, table: Table | TableSource, sample: FitSample, recommendation: Recommendation
@@ -130,7 +136,7 @@ class Lotus(OutlierMixin, BaseEstimator):
     def explain(self, X: Any) -> list[str]:
         """For each row, the cells that raise its score most: `amount 9,400 (typical 20-180)`."""
         check_is_fitted(self)
-        return self._model.explain(as_table(X))
+        return self._model.explain(as_table(X)) if len(X) else []
 
     def feedback(self, X_rows: Any, is_outlier: Any) -> Self:
         """Learn from reviewed rows, and update the scores, the threshold and the reasons.
@@ -147,18 +153,25 @@ class Lotus(OutlierMixin, BaseEstimator):
         self._adopt(self._model.corrected(table, verdicts.astype(bool)))
         return self._rescore()
 
-    def respell(self, decimal: str | None = None, date_order: str | None = None) -> Self:
-        """Settle the decimal mark or the date order of the rows to be scored next."""
+    def adapt(self, X: Any, decimal: str | None = None, date_order: str | None = None) -> list[str]:
+        """Prepare to score `X`, which may be spelt differently or come from another period.
+
+        A date column that has moved as a whole is from then on judged within its new period.
+        Returns the names of such columns.
+        """
         check_is_fitted(self)
         sample = self._model.sample
         encoder = sample.encoder.respelt(ColumnOptions(decimal=decimal, date_order=date_order))
+        encoder, moved = encoder.aligned(fit_sample(_as_rows(X), MAX_ROWS, sample.seed)[0])
         self._adopt(replace(self._model, sample=replace(sample, encoder=encoder)))
-        return self
+        self._table = None  # The fitted table is of the old period and spelling.
+        return moved
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, which holds up to 10,000 of the fitted rows, encoded."""
         check_is_fitted(self)
         settings = self.get_params() | {"knowledge": None, "random_state": self._model.sample.seed}
+        settings |= vars(self._column_options())
         scores = getattr(self, "decision_scores_", None)
         kept = scores if self._model.sample.n_rows <= _MAX_SAVED_SCORES else None
         extras = {"settings": settings, "threshold": self.threshold_, "scores": kept}
@@ -175,8 +188,11 @@ class Lotus(OutlierMixin, BaseEstimator):
         return self
 
     @property
-    def encoder_(self) -> Any:
+    def encoder_(self) -> Encoder:
         return self._model.sample.encoder
+
+    def _column_options(self) -> ColumnOptions:
+        return ColumnOptions(self.ignore, self.kinds or {}, self.decimal, self.date_order)
 
     def _adopt(self, model: Model) -> None:
         self._model = model
@@ -188,9 +204,7 @@ class Lotus(OutlierMixin, BaseEstimator):
         model = self._model
         scores, n_rows = model.score_fitted(self._table), model.sample.n_rows
         share = self.contamination if self.n_outliers is None else self.n_outliers / n_rows
-        cut = (
-            model.scorer.threshold(scores) if share is None else threshold_for_share(scores, share)
-        )
+        cut = model.scorer.threshold(scores, share)
         self._publish(scores if len(scores) == n_rows else None, cut)
         return self
 

@@ -1,8 +1,9 @@
 """What a model found in a file: the one result behind scores.csv, the report and the summary."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ from lotus_od.tables import (
     with_results,
     write_scores,
 )
+
+_MOST_WARNINGS = 10
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Findings:
     scores: np.ndarray
     review: Review = field(default_factory=Review)
     label_check: LabelCheck | None = None
+    remarks: tuple[str, ...] = ()
 
     @cached_property
     def flagged(self) -> np.ndarray:
@@ -63,7 +67,28 @@ class Findings:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*self.source.notes, *self.model.recommendation_.notes, *self.review.notes)
+        columns = (f"{each.name}: {each.warning}" for each in self.model.columns_ if each.warning)
+        fitted = (*islice(columns, _MOST_WARNINGS), *self.model.recommendation_.notes)
+        return (*self.source.notes, *fitted, *self.review.notes, *self.remarks)
+
+    def checked_against(self, label: str | None) -> "Findings":
+        """Reviewed rows are left out of the check, since their scores follow their verdicts."""
+        if not label:
+            return self
+        from sklearn.metrics import average_precision_score, roc_auc_score
+
+        parts = source_labels(self.source, label), self.scores, self.flagged
+        y, scores, flagged = (np.delete(part, self.review.rows) for part in parts)
+        if not 0 < y.sum() < len(y):
+            return self
+        check = LabelCheck(
+            column=find_column(label, self.source.columns),
+            outliers=int(y.sum()),
+            flagged_outliers=int(y[flagged].sum()),
+            roc_auc=float(roc_auc_score(y, scores)),
+            average_precision=float(average_precision_score(y, scores)),
+        )
+        return replace(self, label_check=check)
 
     def oddest_unreviewed(self, count: int) -> np.ndarray:
         """The positions of the `count` oddest rows that have no verdict, oddest first."""
@@ -93,16 +118,3 @@ class Findings:
                 chunk, self.scores[here], self.ranks[here], self.flagged[here], reasons
             )
             start += len(chunk)
-
-
-def check_against(label: str, source: TableSource, scores: np.ndarray, cut: float) -> LabelCheck:
-    from sklearn.metrics import average_precision_score, roc_auc_score
-
-    y = source_labels(source, label)
-    return LabelCheck(
-        column=find_column(label, source.columns),
-        outliers=int(y.sum()),
-        flagged_outliers=int(y[scores > cut].sum()),
-        roc_auc=float(roc_auc_score(y, scores)),
-        average_precision=float(average_precision_score(y, scores)),
-    )

@@ -1,6 +1,6 @@
 """Adding labelled tables to a knowledge base."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
@@ -11,7 +11,8 @@ import pandas as pd
 from platformdirs import user_cache_path
 
 from lotus_od.compute import Workers, content_key
-from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.corpus.labelled import LabelledTable, require_distinct_names
+from lotus_od.detectors.scoring import code_behind
 from lotus_od.errors import LotusError
 from lotus_od.gamaod import SearchSettings, collect_meta_data
 from lotus_od.gamaod.collect import COLUMNS
@@ -34,7 +35,8 @@ class Assignment:
     def key(self) -> str:
         table = self.table
         content = table.X, table.y, table.features, table.source_group
-        return content_key(*content, asdict(self.search))
+        pipelines = [(spec.key, code_behind(spec)) for spec in self.search.pipelines]
+        return content_key(*content, asdict(self.search), pipelines)
 
 
 def learn(
@@ -61,9 +63,13 @@ def learn_into(
     The file is replaced only at the very end; an interrupted run resumes from the user's cache.
     """
     if path.exists():
+        if empty:
+            raise LotusError(f"{path} exists. Leave out --empty to add to it, or name a new file.")
         base = KnowledgeBase.load(path)
     else:
         base = KnowledgeBase() if empty else KnowledgeBase.shipped()
+    # A table that had the paper's pipelines must not lose them by being learnt again.
+    paper = paper or any(table.name in base.performance("paper").tables for table in tables)
     search = replace(DEFAULT_SEARCH, spaces=("wide", "paper")) if paper else DEFAULT_SEARCH
     cache = user_cache_path("lotus_od") / "evaluations"
     learnt = learn(tables, base, cache=cache, workers=workers, search=search)
@@ -93,14 +99,12 @@ def assign(
     done = {(known.name, known.provenance["key"]) for known in base.tables}
     work = [Assignment(table, search) for table in tables]
     work += [Assignment(table, replace(search, spaces=("wide",))) for table in further]
+    require_distinct_names([each.table for each in work])
     return [each for each in work if (each.table.name, each.key) not in done]
 
 
 def search_tables(work: Sequence[Assignment], workers: Workers, cache: Path | str) -> pd.DataFrame:
     """The performance table. Each search space gets a search, and a budget, of its own."""
-    for name, count in Counter(each.table.name for each in work).items():
-        if count > 1:
-            raise LotusError(f"Two tables are named {name!r}; rename one.")
     batches = defaultdict(list)
     for each in work:
         for space in each.search.spaces:

@@ -102,7 +102,7 @@ def test_mcd_agrees_with_scikit_learn_despite_a_masking_cluster():
 
 def test_rank_scaling_gives_mid_ranks(rows):
     tied = rows[:100].round()
-    scaled = apply_scaling(SCALINGS["rank"](tied, tied), tied)
+    scaled = apply_scaling(SCALINGS["rank"](tied, tied, np.zeros(7, bool)), tied)
     expected = ((rankdata(tied, axis=0) - 0.5) / 100 - 0.5) * 12**0.5
     np.testing.assert_allclose(scaled, expected, atol=1e-5)
 

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from lotus_od import KnowledgeBase, Lotus
+from lotus_od import KnowledgeBase, Lotus, LotusError
 from lotus_od.compute import Workers
+from lotus_od.corpus.demo import demo_corpus
 from lotus_od.evaluation import halves, noise, suites
-from lotus_od.evaluation.methods import LOTUS, META_OD, METHODS, PAPER_RULE, select
-from lotus_od.evaluation.protocol import Fold, Protocol, leave_out
+from lotus_od.evaluation.methods import LOTUS, META_OD, PAPER_RULE, select
+from lotus_od.evaluation.protocol import Protocol, require_full_grids
 from lotus_od.evaluation.trials import run_trials
 from lotus_od.gamaod import SearchSettings
 from lotus_od.learning import learn
@@ -28,22 +29,20 @@ def knowledge(small_tables, learn_quickly):
 
 
 def test_a_held_out_groups_labels_cannot_change_what_is_recommended(
-    small_tables, knowledge, learn_quickly
+    small_tables, knowledge, learn_quickly, runner
 ):
     table, sibling = small_tables[:2]
     flipped = learn_quickly([replace(each, y=1 - each.y) for each in (table, sibling)], knowledge)
-    rng = np.random.default_rng(0)
-    features = {each.name: rng.random(200) for each in small_tables}
+    methods = select([LOTUS, PAPER_RULE, META_OD, "Best on average", "Random neighbour"])
 
-    def choice(name, known):
-        answer = METHODS[name].run(table.X, Fold(table.name, known, features), 0)
-        return getattr(answer, "pipeline", answer)
+    def choices(known, fold):
+        results = run_trials(small_tables, known, methods, Protocol([0], folds=[fold]), runner)
+        return results.loc[results["table"] == table.name, ["pipeline", "roc_auc"]]
 
-    for name in (LOTUS, PAPER_RULE, META_OD, "Best on average", "Random neighbour"):
-        before, after = (leave_out(known, table, "group") for known in (knowledge, flipped))
-        assert choice(name, before) == choice(name, after), name
-    # The control: where the group is not left out, its labels do reach the choice.
-    assert choice(LOTUS, knowledge) != choice(LOTUS, flipped)
+    assert choices(knowledge, "group").notna().all(axis=None)
+    assert choices(knowledge, "group").equals(choices(flipped, "group"))
+    # The control: where its sibling is not left out, the group's labels do reach the choice.
+    assert not choices(knowledge, "table").equals(choices(flipped, "table"))
 
 
 def test_the_study_reports_what_the_estimator_gives(small_tables, knowledge, runner):
@@ -58,7 +57,7 @@ def test_the_study_reports_what_the_estimator_gives(small_tables, knowledge, run
 def test_a_learnt_half_is_recognised(small_tables, knowledge, learn_quickly, runner):
     unsplittable = replace(small_tables[2], name="one", y=(np.arange(100) == 0).astype(int))
     found = halves.score_other_halves(
-        [small_tables[0], unsplittable], knowledge, learn_quickly, Protocol(), runner
+        [demo_corpus()[0], unsplittable], knowledge, learn_quickly, Protocol(), runner
     )
     assert found.set_index("table").at["cancer_means", "matched"] == 1
     summary = halves.summarise_halves(found).iloc[0]
@@ -75,3 +74,8 @@ def test_a_further_suite_runs_the_main_contenders_only(small_tables, knowledge, 
     results = suites.run_suites({"rare_events": [stranger]}, knowledge, Protocol([0]), runner)
     assert tuple(results["method"]) == suites.SUITE_METHODS
     assert (results["roc_auc"] > 0.7).all()
+
+
+def test_a_partial_grid_is_refused(small_tables, knowledge):
+    with pytest.raises(LotusError, match="--env full"):
+        require_full_grids(knowledge, small_tables)

@@ -41,7 +41,8 @@ def test_a_saved_model_and_a_rerun_on_the_scores_give_the_same_file(lotus, examp
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])
-def test_streamed_parts_give_the_in_memory_result(lotus, tmp_path, method):
+def test_streamed_parts_give_the_in_memory_result(lotus, tmp_path, method, monkeypatch):
+    monkeypatch.setattr("lotus_od.tables.source._KEPT_BYTES", 1)
     table = pl.DataFrame(np.random.default_rng(0).lognormal(size=(12_000, 3)), schema=list("abc"))
     (tmp_path / "parts").mkdir()
     for at, part in enumerate(table.iter_slices(5000)):
@@ -85,6 +86,13 @@ def test_the_input_is_never_overwritten(lotus, example, tmp_path):
     shutil.copy(example, tmp_path / "scores.csv")
     assert "overwrite" in lotus("detect", tmp_path / "scores.csv", "--out", tmp_path, code=1)
     assert (tmp_path / "scores.csv").read_bytes() == example.read_bytes()
+
+
+def test_verdicts_typed_into_the_scores_are_never_erased(lotus, example, tmp_path):
+    lotus("detect", example, "--out", tmp_path)
+    pd.read_csv(tmp_path / "scores.csv").assign(Verdict="no").to_csv(tmp_path / "scores.csv")
+    assert "holds verdicts" in lotus("detect", example, "--out", tmp_path, code=1)
+    assert "Verdict" in cells(tmp_path / "scores.csv")[0]
 
 
 @pytest.mark.parametrize("stop", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])

@@ -26,9 +26,10 @@ def test_the_main_job_equals_the_command_line_and_can_be_replayed(kedro, lotus, 
     )
     assert versions(tmp_path, "scores.csv")[-1].read_bytes() != scores.read_bytes()
 
-    earlier = ",".join(
-        f"{name}:{scores.parent.name}" for name in ("table_distances", "table_sketches")
-    )
+    other = kedro(tmp_path, "--pipelines", "detection", code=1, input=example, ignore="date")
+    assert "another table" in other.stderr
+
+    earlier = f"table_distances:{scores.parent.name}"
     kedro(tmp_path, "--pipelines", "detection", "--load-versions", earlier, input=example)
     assert versions(tmp_path, "scores.csv")[-1].read_bytes() == scores.read_bytes()
 

@@ -55,8 +55,8 @@ def test_a_matching_table_gets_the_known_ones_winners(learn, lotus, tmp_path, mo
     monkeypatch.setattr(learning, "collect_meta_data", interrupted)
     assert "january: already known" in learn()
     whole = (tmp_path / "kb").read_bytes()
-    learn(tmp_path / "january.xlsx", "--paper", code=1)
-    learn("--paper", code=1)
+    assert "Two tables are named" in learn(tmp_path / "january.xlsx", code=1)
+    assert "Aborted" in learn("--paper", code=1)
     assert (tmp_path / "kb").read_bytes() == whole
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -58,3 +59,30 @@ def test_verdicts_are_saved_with_the_model(X, tmp_path):
 def test_unclear_verdicts_are_refused(X, verdicts):
     with pytest.raises(LotusError, match="1 or a 0"):
         Lotus().fit(X).feedback(X[:2], verdicts)
+
+
+def test_dismissing_one_error_leaves_the_others_flagged(example):
+    orders = pd.read_csv(example, dtype=str)
+    model = Lotus().fit(orders).feedback(orders.iloc[[137, 5]], [0, 0])
+    assert model.labels_[[402, 655, 890, 1111, 1360, 1588]].all()
+
+
+def test_a_verdict_on_a_faulty_row_is_about_the_fault():
+    table = pd.DataFrame({"size": np.resize(["1", "2", "3"], 3000)})
+    table.loc[[0, 3, 6], "size"], table.loc[9, "size"] = "unknown size", "inf"
+    model = Lotus().fit(table).feedback(table[:1], [1])
+    assert np.flatnonzero(model.labels_).tolist() == [0, 3, 6, 9]
+    assert np.flatnonzero(model.feedback(table[:1], [0]).labels_).tolist() == [9]
+
+
+def test_an_alarm_that_is_dismissed_twice_falls_silent(X):
+    X = X.copy()
+    X[100:104, 2], X[104, 3] = 40, 40
+    model = Lotus().fit(X).feedback(X[[100]], [0])
+    assert model.decision_scores_[103] > 10
+    model.feedback(X[[101]], [0])
+    assert model.decision_scores_[103] < 10 < model.decision_scores_[104]
+
+
+def test_verdicts_overrule_a_count(X):
+    assert Lotus(n_outliers=3).fit(X).feedback(X[:6], [1] * 6).labels_[:6].all()

@@ -20,7 +20,7 @@ def orders(example):
 
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_a_loaded_model_answers_as_the_saved_one(orders, method, tmp_path):
-    model = Lotus(method, ignore=["date"], contamination=0.01).fit(orders[:1500])
+    model = Lotus(method, ignore=orders.columns[1:2], contamination=0.01).fit(orders[:1500])
     model.save(tmp_path / "model")
     loaded, new = Lotus.load(tmp_path / "model"), orders[1500:]
     np.testing.assert_array_equal(loaded.decision_function(new), model.decision_function(new))

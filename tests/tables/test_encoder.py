@@ -1,7 +1,6 @@
 import datetime as dt
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,8 +20,11 @@ from lotus_od.tables import (
     read_labels,
 )
 
-USER_FILES = Path(__file__).parents[3] / "shared" / "data" / "user-files"
 N = 1_000
+
+
+def describe(encoder, column, cell, similar):
+    return encoder.describe_many(column, [cell], similar[None, :, encoder.features[column]])[0]
 
 
 @pytest.fixture
@@ -176,7 +178,7 @@ def test_an_odd_cell_is_a_fault_with_a_reason(orders, column, cell, fault, reaso
     encoded = encoder.transform(table)
     assert faults(encoded) == [(7, column, fault)]
     assert np.isfinite(encoded.matrix).all()
-    assert encoder.describe(column, cell, encoded.matrix).startswith(reason)
+    assert describe(encoder, column, cell, encoded.matrix).startswith(reason)
     alone = Encoder.fit(orders).transform(table[7])
     assert faults(alone) == [(0, column, fault.replace("rare", "new"))]
 
@@ -220,15 +222,15 @@ def test_reasons_read_well(usual, cell, reason):
     table = pl.DataFrame({"it": usual * 10})
     encoder = Encoder.fit(table)
     matrix = encoder.transform(table).matrix
-    assert encoder.describe("it", cell, matrix).startswith(reason)
+    assert describe(encoder, "it", cell, matrix).startswith(reason)
     batch = encoder.describe_many("it", [cell, cell], np.stack([matrix, matrix]))
-    assert batch == [encoder.describe("it", cell, matrix)] * 2
+    assert batch == [describe(encoder, "it", cell, matrix)] * 2
 
 
 def test_the_time_of_day_counts_where_some_hours_are_quiet(orders):
     encoder = Encoder.fit(orders)
     assert (encoder.output_to_input.count("placed"), encoder.output_to_input.count("due")) == (2, 1)
-    reason = encoder.describe("placed", "2024-03-05 03:10", encoder.transform(orders).matrix)
+    reason = describe(encoder, "placed", "2024-03-05 03:10", encoder.transform(orders).matrix)
     assert reason.startswith("placed 2024-03-05 03:10 (typical ")
     assert reason.endswith(", 09:00-16:00)")
 
@@ -307,7 +309,7 @@ def test_the_sample_is_the_same_everywhere_and_keeps_a_mostly_zero_column(tmp_pa
     assert np.median(positions) == pytest.approx(10_000, abs=3_000)
     for table in X, frame, as_csv(plant(frame, 9, "column_3", "0"), tmp_path):
         np.testing.assert_array_equal(fit_positions(table, 100, 3), positions)
-        scored = [column.scored for column in Encoder.fit(fit_sample(table, 100, 3)).columns]
+        scored = [column.scored for column in Encoder.fit(fit_sample(table, 100, 3)[0]).columns]
         assert scored == [True, True, True, False]
 
 
@@ -334,7 +336,6 @@ def test_unclear_labels_are_refused(cells):
         read_labels(pl.Series("truth", cells))
 
 
-@pytest.mark.skipif(not USER_FILES.is_dir(), reason="the publishers' files are not here")
 @pytest.mark.parametrize(
     ("name", "rows", "label", "outliers", "unscored"),
     [
@@ -344,8 +345,8 @@ def test_unclear_labels_are_refused(cells):
         ("tomcat", 858, "bug", 77, ["name", "version", "name [#2]", "ce"]),
     ],
 )
-def test_files_as_their_publishers_saved_them(name, rows, label, outliers, unscored):
-    table = fit_sample(open_table(USER_FILES / f"{name}.csv"), 10_000, 0)
+def test_files_as_their_publishers_saved_them(name, rows, label, outliers, unscored, shared_data):
+    table, _ = fit_sample(open_table(shared_data / "user-files" / f"{name}.csv"), 10_000, 0)
     encoder = Encoder.fit(table)
     assert [column.name for column in encoder.columns if not column.scored] == unscored
     assert (len(table), read_labels(table[label]).sum()) == (rows, outliers)
@@ -355,7 +356,7 @@ def test_files_as_their_publishers_saved_them(name, rows, label, outliers, unsco
 def test_a_csv_file_needs_neither_pandas_nor_scikit_learn(orders, tmp_path):
     script = (
         "import sys; from lotus_od.tables import *\n"
-        "table = fit_sample(open_table(sys.argv[1]), 100, 0)\n"
+        "table, _ = fit_sample(open_table(sys.argv[1]), 100, 0)\n"
         "Encoder.fit(table).transform(table); write_scores(sys.argv[1], [table])\n"
         "assert not {'pandas', 'sklearn', 'pyarrow'} & set(sys.modules)"
     )

@@ -51,7 +51,9 @@ def test_excel_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
 
 
 def test_headers_are_written_as_they_were_and_stale_results_replaced(tmp_path):
-    (tmp_path / "t.csv").write_text(",name,outlier_score,name,verdict,^a.*$,*\n0,a,9,b,1,2,3\n")
+    (tmp_path / "t.csv").write_text(
+        f",name,{','.join(RESULT_COLUMNS)},name,verdict,^a.*$,*\n0,a,9,9,0,old,b,1,2,3\n"
+    )
     write_scores(tmp_path / "s.csv", map(scored, open_table(tmp_path / "t.csv").chunks()))
     assert csv_rows(tmp_path / "s.csv") == [
         ["", "name", "name", "verdict", "^a.*$", "*", *RESULT_COLUMNS],

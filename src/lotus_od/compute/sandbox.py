@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
@@ -156,3 +157,13 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
     assert process.stdin is not None
     with suppress(OSError):
         process.stdin.close()
+
+
+class _ThreadState(threading.local):
+    """Each worker thread keeps its sandbox from task to task, and so its imports."""
+
+    def __init__(self) -> None:
+        self.sandbox = Sandbox()
+
+
+this_thread = _ThreadState()

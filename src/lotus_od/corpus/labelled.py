@@ -1,5 +1,7 @@
 """A labelled table, and the sample of it that every method is scored on."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,3 +56,9 @@ class LabelledTable:
         )
         rng.shuffle(rows)
         return replace(self, X=self.X[rows], y=self.y[rows])
+
+
+def require_distinct_names(tables: Iterable[LabelledTable]) -> None:
+    for name, count in Counter(table.name for table in tables).items():
+        if count > 1:
+            raise LotusError(f"Two tables are named {name!r}; rename one.")

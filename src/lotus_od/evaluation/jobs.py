@@ -1,6 +1,5 @@
 """Measurements that are timed, stopped when they hang, and never made twice."""
 
-import threading
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -9,7 +8,14 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from lotus_od.compute import ResultCache, Sandbox, SandboxDied, SandboxTimeout, Workers, run_tasks
+from lotus_od.compute import (
+    ResultCache,
+    SandboxDied,
+    SandboxTimeout,
+    Workers,
+    run_tasks,
+    this_thread,
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class Runner:
             guarded = partial(_in_sandbox, timeout=self.timeout)
             run_tasks(guarded, missing.values(), self.workers, description, keep)
         finally:
-            _this_thread.sandbox.close()
+            this_thread.sandbox.close()
         return [outcomes[job.key] for job in jobs]
 
     def _cached(self, job: Job) -> Outcome | None:
@@ -67,19 +73,13 @@ class Runner:
         return Outcome(**stored)
 
 
-class _ThreadState(threading.local):
-    def __init__(self) -> None:
-        self.sandbox = Sandbox()
-
-
 _DIED = "Its process died, perhaps for want of memory."
-_this_thread = _ThreadState()
 _warm: set[str] = set()
 
 
 def _in_sandbox(job: Job, timeout: float) -> Outcome:
     try:
-        return _this_thread.sandbox.call(_measure, job, timeout=timeout)
+        return this_thread.sandbox.call(_measure, job, timeout=timeout)
     except SandboxTimeout as error:
         return Outcome(error=str(error), stopped_after=timeout)
     except SandboxDied:
@@ -97,6 +97,8 @@ def _measure(job: Job) -> Outcome:
             return Outcome(job.work(), time.process_time() - start)
         except ImportError:
             raise  # a broken installation is no result
+        except MemoryError:
+            return Outcome(error=_DIED)
         except Exception as error:
             message = f"{type(error).__name__}: {error}".splitlines()[0]
             return Outcome(cpu_seconds=time.process_time() - start, error=message)

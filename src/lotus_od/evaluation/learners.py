@@ -1,5 +1,6 @@
 """The methods that learn from other tables: LOTUS, MetaOD and the reference rules."""
 
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from lotus_od.evaluation.protocol import CHANCE, Detection, Fold
 
 def lotus_inputs(fold: Fold) -> Any:
     parts = "tables", "similarity", "detectors", "knowledge", "selection", "model", "estimator.py"
-    return source_hash(*parts), fold.knowledge.fingerprint
+    libraries = [version(name) for name in ("numpy", "scikit-learn", "ott-jax")]
+    return source_hash(*parts), libraries, fold.knowledge.fingerprint
 
 
 def lotus(X: np.ndarray, fold: Fold, seed: int, **settings: Any) -> Detection:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.detectors.spaces import PAPER, grid
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.errors import LotusError, require_known
 
@@ -101,3 +102,14 @@ def mark(detection: Detection, y: np.ndarray) -> dict[str, Any]:
         "f1": np.nan if detection.labels is None else float(f1_score(y, detection.labels)),
         "pipeline": detection.pipeline,
     }
+
+
+def require_full_grids(knowledge: "KnowledgeBase", tables: Sequence[LabelledTable]) -> None:
+    """MetaOD and the ablations would take a pipeline that was never tried for one that failed."""
+    wanted = {spec.key for spec in grid(PAPER)}
+    for known in knowledge.select([table.name for table in tables]):
+        if missing := wanted - set(known.pipelines):
+            raise LotusError(
+                f"The study needs every pipeline's score, and {known.name} lacks {len(missing)}. "
+                "Run it with --env full, which searches the whole grid."
+            )

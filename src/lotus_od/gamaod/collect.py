@@ -1,6 +1,5 @@
 """Meta-data: a search on every table of a corpus, gathered in one performance table."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from lotus_od.compute import ResultCache, Sandbox, Workers, run_tasks
-from lotus_od.corpus.labelled import LabelledTable
-from lotus_od.errors import LotusError
+from lotus_od.compute import ResultCache, Workers, run_tasks, this_thread
+from lotus_od.corpus.labelled import LabelledTable, require_distinct_names
 from lotus_od.gamaod.evaluation import Evaluation
 from lotus_od.gamaod.evaluator import Evaluator, evaluation_keys
 from lotus_od.gamaod.search import rung_samples, search_table
@@ -35,9 +33,7 @@ def collect_meta_data(
     A table's largest value of `rows` marks evaluations on its whole sample; smaller ones are
     ASHA's lower rungs. Only evaluations that `cache_folder` lacks are run.
     """
-    names = pd.Index([table.name for table in tables])
-    if names.has_duplicates:
-        raise LotusError(f"Two tables are named {names[names.duplicated()][0]!r}; rename one.")
+    require_distinct_names(tables)
     cache = ResultCache(cache_folder)
     cache.folder.mkdir(parents=True, exist_ok=True)
 
@@ -50,7 +46,7 @@ def collect_meta_data(
     try:
         results = run_tasks(_run, jobs, workers, "Searching tables", on_result=keep)
     finally:
-        _this_thread.sandbox.close()
+        this_thread.sandbox.close()
     rows = [
         {"table": table.name, "source_group": table.source_group}
         | vars(evaluation)
@@ -88,16 +84,6 @@ class _JobStore:
         self.made[key] = value
 
 
-class _ThreadState(threading.local):
-    """Each worker thread keeps its sandbox from table to table, and so its imports."""
-
-    def __init__(self) -> None:
-        self.sandbox = Sandbox()
-
-
-_this_thread = _ThreadState()
-
-
 def _prepare(table: LabelledTable, settings: SearchSettings, cache: ResultCache) -> _Job:
     sample = table.sample(settings.max_rows, settings.seed)
     known = {
@@ -111,5 +97,5 @@ def _prepare(table: LabelledTable, settings: SearchSettings, cache: ResultCache)
 
 def _run(job: _Job) -> tuple[list[Evaluation], Records]:
     store = _JobStore(job)
-    evaluator = Evaluator(job.settings, _this_thread.sandbox, store)
+    evaluator = Evaluator(job.settings, this_thread.sandbox, store)
     return search_table(job.sample, evaluator), store.made

@@ -123,7 +123,8 @@ class KnowledgeBase:
             [
                 (t.name, t.source_group, t.signature.state(), t.pipelines, t.results[:, :2])
                 for t in self.tables
-            ]
+            ],
+            [(t.provenance["outliers"], t.provenance["search"]["metric"]) for t in self.tables],
         )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -137,7 +138,7 @@ class KnowledgeBase:
             }
             for table in self.tables
         ]
-        write_archive(Path(path), *FORMAT, {"pipelines": list(keys), "tables": tables})
+        write_archive(Path(path).expanduser(), *FORMAT, {"pipelines": list(keys), "tables": tables})
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "KnowledgeBase":

@@ -17,7 +17,7 @@ from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.detectors.members.scaling import State, apply_scaling
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.ensemble import Vote
-from lotus_od.model.threshold import CERTAIN, median_and_spread
+from lotus_od.model.threshold import median_and_spread
 from lotus_od.model.verdicts import Verdicts, row_keys
 
 _BACKGROUND_ROWS = 1000
@@ -66,7 +66,7 @@ class Correction:
         draft = cls(probes, reference.scaling("rank", 0), scaling, landmarks, width, np.empty(0))
 
         unreviewed = ~np.isin(row_keys(rows), row_keys(verdicts.rows))
-        all_scores = np.concatenate([verdicts.scores, scores[unreviewed]])
+        all_scores = np.concatenate([score(verdicts.rows), scores[unreviewed]])
         features = draft._features(np.vstack([verdicts.rows, rows[unreviewed]]), all_scores)
         targets = np.concatenate([verdicts.is_outlier, np.zeros(unreviewed.sum())])
         counts = np.full(len(targets), _BACKGROUND_WEIGHT / len(rows))
@@ -89,7 +89,6 @@ class Correction:
             _NEARNESS * nearness,
             *(_PROBE * probe(probe.member.score(rows)) for probe in self.probes),
             _prior(scores),
-            _RANK * (scores >= CERTAIN),
         ]
         return np.column_stack(blocks)
 

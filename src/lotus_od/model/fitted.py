@@ -10,6 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from lotus_od.errors import LotusError
+from lotus_od.model.alarms import fault_codes
 from lotus_od.model.reasons import Explainer
 from lotus_od.model.sample import FitSample
 from lotus_od.model.scorers import SCORERS, DefaultScorer, PaperScorer, Scorer
@@ -33,7 +34,7 @@ class Model:
 
     def score(self, table: Table | TableSource) -> np.ndarray:
         encoded = map(self.sample.encoder.transform, chunks_of(table, "Scoring"))
-        return np.concatenate([self.scorer.score(e.matrix, e.faults.rows) for e in encoded])
+        return np.concatenate([self.scorer.score(e.matrix, fault_codes(e)) for e in encoded])
 
     def score_fitted(self, table: Table | TableSource | None) -> np.ndarray:
         """The scores of the table that was fitted, or of its sample where it is not at hand."""
@@ -55,7 +56,9 @@ class Model:
         if not isinstance(self.scorer, DefaultScorer):
             raise LotusError("The paper's method takes no verdicts. Use the default method.")
         encoded = self.sample.encoder.transform(table)
-        scorer = self.scorer.corrected(self.sample, encoded.matrix, encoded.faults.rows, is_outlier)
+        scorer = self.scorer.corrected(
+            self.sample, encoded.matrix, fault_codes(encoded), is_outlier
+        )
         return replace(self, scorer=scorer)
 
     def save(self, path: Path, extras: dict[str, Any]) -> None:

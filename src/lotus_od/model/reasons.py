@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 
 from lotus_od.compute.blocks import by_blocks
-from lotus_od.detectors.members import Reference
 from lotus_od.detectors.members.kernels import project
 from lotus_od.detectors.members.l1 import nearest_points
 from lotus_od.detectors.members.scaling import apply_scaling
@@ -33,9 +32,10 @@ _BATCH_CELLS = 1_000_000
 class Explainer:
     def __init__(self, sample: FitSample) -> None:
         self._encoder = sample.encoder
-        self._reference = reference = Reference(sample.matrix, sample.seed)
-        self._scaling = reference.scaling("standard", _TRIM)
-        ordinary = reference.positions[reference.ordinary(_TRIM)[: reference.detector_rows]]
+        self._reference = reference = sample.reference()
+        trim = max(_TRIM, 1 / len(reference.rows))
+        self._scaling = reference.scaling("standard", trim)
+        ordinary = reference.positions[reference.ordinary(trim)[: reference.detector_rows]]
         self._ordinary = sample.matrix[ordinary]
         self._scaled = self._scale(self._ordinary)
         self._mean = self._scaled.mean(axis=0)

@@ -5,39 +5,47 @@ from typing import Any
 
 import numpy as np
 
+from lotus_od.compute import content_key
+from lotus_od.detectors.members import Reference
 from lotus_od.detectors.paper import MAX_ROWS
+from lotus_od.model.alarms import fault_codes
 from lotus_od.similarity.signature import Signature, SketchSettings
-from lotus_od.tables import ColumnOptions, Encoder, Table, TableSource, fit_positions
+from lotus_od.tables import ColumnOptions, Encoder, Table, TableSource, fit_sample
 
 
 @dataclass(frozen=True, eq=False)
 class FitSample:
     """All rows of a small table, or a uniform sample of a large one, encoded.
 
-    `positions` are its places among the table's `n_rows`; `faulty` are its rows with a fault.
+    `positions` are its places among the table's `n_rows`; `faults` has a code for each row.
     """
 
     encoder: Encoder
     matrix: np.ndarray
-    faulty: np.ndarray
+    faults: np.ndarray
     positions: np.ndarray
     n_rows: int
     seed: int
 
     @classmethod
     def of(cls, table: Table | TableSource, options: ColumnOptions, seed: int) -> "FitSample":
-        positions = fit_positions(table, MAX_ROWS, seed)
-        if isinstance(table, TableSource):
-            rows, n_rows = table.take(positions), table.n_rows
-        else:
-            rows, n_rows = table[positions], len(table)
+        rows, positions = fit_sample(table, MAX_ROWS, seed)
+        n_rows = table.n_rows if isinstance(table, TableSource) else len(table)
         encoder = Encoder.fit(rows, options)
         encoded = encoder.transform(rows)
-        return cls(encoder, encoded.matrix, encoded.faults.rows, positions, n_rows, seed)
+        return cls(encoder, encoded.matrix, fault_codes(encoded), positions, n_rows, seed)
 
     @property
     def is_whole(self) -> bool:
         return len(self.matrix) == self.n_rows
+
+    @property
+    def key(self) -> str:
+        """Tells what was measured on this sample from what was measured on another."""
+        return content_key(self.matrix, self.encoder.output_to_input)[:12]
+
+    def reference(self) -> Reference:
+        return Reference(self.matrix, self.seed, self.encoder.nominal)
 
     def signature(self, settings: SketchSettings) -> Signature:
         return Signature.of(self.matrix, self.encoder.output_to_input, settings)

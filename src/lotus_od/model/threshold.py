@@ -13,6 +13,7 @@ from lotus_od.detectors.members.scaling import apply_scaling, is_two_valued
 
 # Above any automatic threshold: the score of a row that is an outlier beyond doubt.
 CERTAIN = 10.0
+HIGHEST_CUT = 9.9
 
 _FALSE_DISCOVERIES = 0.15
 _MOST_FLAGGED = 0.15
@@ -30,9 +31,13 @@ def odd_share(reference: Reference) -> float:
 
     The noise has the table's covariance. The count is that of Benjamini and Hochberg (1995):
     the largest of which noise would explain at most 15%, so on noise it is nearly always
-    zero. Being in a minority is not enough: no row is trimmed, and yes/no columns count half.
+    zero. Being in a minority is not enough: no row is trimmed, categories are left out,
+    and other yes/no columns count half.
     """
     rows = apply_scaling(reference.scaling("standard", _SCALING_TRIM), reference.rows)
+    if reference.nominal.all():
+        return 0.0
+    rows = np.ascontiguousarray(rows[:, ~reference.nominal])
     rows[:, is_two_valued(rows)] /= 2
     rng, known = np.random.default_rng(reference.seed), min(len(rows), _POINTS)
     centred = rows[:known] - rows[:known].mean(axis=0)
@@ -63,7 +68,7 @@ def automatic_threshold(scores: np.ndarray, share: float) -> float:
     in_doubt = scores[scores < CERTAIN] if scores.min() < CERTAIN else scores
     past_the_tail = max(float(_tail_level(in_doubt, 0.1 / len(scores))), _LEAST_LONE_SCORE)
     by_share = max(threshold_for_share(scores, share), 0.0) if share else np.inf
-    return min(by_share, past_the_tail, 0.99 * CERTAIN)
+    return min(by_share, past_the_tail, HIGHEST_CUT)
 
 
 def threshold_for_share(scores: np.ndarray, share: float) -> float:

@@ -52,6 +52,10 @@ class Category:
         return 1 if len(self.keys) == 2 else len(self.frequent) + 1
 
     @property
+    def nominal(self) -> list[bool]:
+        return [True] * self.width
+
+    @property
     def rare_cells(self) -> int:
         return sum(count for count in self.counts if count <= self.fault_count)
 

@@ -106,6 +106,11 @@ class Encoder:
         ends = np.cumsum([0, *(coder.width for coder in self.coders.values())]).tolist()
         return {name: slice(*ends[at : at + 2]) for at, name in enumerate(self.coders)}
 
+    @cached_property
+    def nominal(self) -> np.ndarray:
+        """For each feature, whether it tells kinds of row apart instead of measuring something."""
+        return np.concatenate([coder.nominal for coder in self.coders.values()])
+
     @property
     def decimal(self) -> str:
         """The decimal mark of the fitted table."""
@@ -121,6 +126,19 @@ class Encoder:
             if isinstance(coder, Date) and options.date_order:
                 coders[name] = replace(coder, order=options.date_order)
         return replace(self, coders=coders)
+
+    def aligned(self, table: Table) -> tuple[Self, list[str]]:
+        """This encoder for a table of another period, and the date columns that have moved."""
+        coders, positions = dict(self.coders), self.positions(table)
+        moved: dict[str, float] = {}
+        for name, coder in coders.items():
+            if isinstance(coder, Date) and (
+                gap := coder.gap_to(get_column(table, positions[name]))
+            ):
+                # Dates that go together, such as an invoice's and its due date, stay together.
+                moved[name] = next((g for g in moved.values() if abs(g - gap) <= 0.2 * abs(g)), gap)
+                coders[name] = coder.moved(moved[name])
+        return replace(self, coders=coders), list(moved)
 
     def positions(self, table: Table) -> dict[str, int]:
         """Where each scored column lies in `table`: by name, or by place if either has none."""
@@ -164,17 +182,10 @@ class Encoder:
             found += [(rows, name, what) for what, rows in faults.items() if len(rows)]
         return Encoded(np.ascontiguousarray(by_feature.T), in_row_order(found))
 
-    def describe(self, column: str, cell: Any, similar: np.ndarray) -> str:
-        """Word one reason, such as `amount 9,400 (typical 20-180)`.
-
-        `similar` holds whole matrix rows of the rows to compare with: similar rows x features.
-        """
-        return self.describe_many(column, [cell], similar[None, :, self.features[column]])[0]
-
     def describe_many(
         self, column: str, cells: pl.Series | np.ndarray | Sequence[Any], similar: np.ndarray
     ) -> list[str]:
-        """Word a reason for each of a column's `cells`, which are as the user gave them.
+        """Word a reason, such as `amount 9,400 (typical 20-180)`, for each of the user's `cells`.
 
         `similar` has the shape cells x similar rows x this column's features. For the positions
         `near` (cells x similar rows) it is `matrix[:, encoder.features[column]][near]`.

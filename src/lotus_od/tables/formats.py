@@ -47,7 +47,9 @@ class ExcelReader:
                     table = pl.DataFrame(list(map(_restore_digits, table, exact)))
         except fastexcel.FastExcelError as error:
             cause = str(error).splitlines()[0]
-            raise LotusError(f"Cannot read {path.name} as a workbook: {cause}") from None
+            raise LotusError(
+                f"Cannot read {path.name} as a workbook ({cause}). If it is text, call it .csv."
+            ) from None
         self.columns, self.notes = layout.columns, layout.notes
         if len(book.sheet_names) > 1 and options.sheet is None:
             self.notes += (f"Read sheet {sheet!r}; the sheet option picks another.",)

@@ -88,4 +88,6 @@ def _from_pandas(name: str, cells: Any) -> pl.Series:
     # Mixed cells go the way of a CSV file: as text, from which each column's kind is worked out.
     if str(cells.dtype).startswith(("object", "period", "interval")):
         return _from_objects(name, cells.astype(object).where(cells.notna(), None))
+    if isinstance(cells.dtype, np.dtype) and not cells.dtype.isnative:
+        cells = cells.to_numpy().astype(cells.dtype.newbyteorder("="))
     return pl.Series(name, cells)

@@ -8,7 +8,7 @@ import polars as pl
 from lotus_od.tables.cells import count_matches
 
 _SURE = {"id", "uuid", "guid", "rownames", "rowid", "zip", "zipcode", "postcode", "phone", "sku"}
-_SURE |= {"isbn", "ean", "iban", "ssn"}
+_SURE |= {"isbn", "ean", "iban", "ssn", "mrn"}
 _LIKELY = {"no", "nr", "num", "number", "key", "code", "index", "idx", "ref", "row", "serial", "#"}
 _LIKELY |= {"account", "invoice", "unnamed"}
 

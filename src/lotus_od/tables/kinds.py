@@ -33,6 +33,7 @@ class ColumnDecision:
     name: str
     kind: str
     why: str
+    warning: str = ""
 
     @property
     def scored(self) -> bool:
@@ -103,7 +104,7 @@ def decide(column: Column, asked: str | None, spelling: ColumnOptions, bare: boo
     if coder.low == coder.high and len(finite) == len(values):
         return ColumnDecision(name, "constant", "the same in every row"), None
     why = "as you set" if asked else _summary(coder, absent=1 - len(finite) / len(values))
-    return ColumnDecision(name, kind, why), coder
+    return ColumnDecision(name, kind, why, coder.warning(cells, values)), coder
 
 
 def _apparent_kind(column: Column) -> str:
@@ -191,5 +192,7 @@ def _summary(coder: Measure, absent: float) -> str:
         parts += ["time of day counts"] * (coder.day_starts is not None)
         parts += ["weekends count"] * coder.weekends
     if absent:
-        parts.append(f"{absent:.0%} without a value" if absent >= 0.01 else "a few without a value")
+        parts.append(
+            f"{absent:.0%} empty or unreadable" if absent >= 0.01 else "a few empty or unreadable"
+        )
     return ", ".join(parts)

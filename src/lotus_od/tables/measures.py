@@ -52,13 +52,18 @@ class Measure:
     def width(self) -> int:
         return len(self._expand(np.empty(0))) + self.marked
 
+    @property
+    def nominal(self) -> list[bool]:
+        yes_no = [feature.dtype == bool for feature in self._expand(np.empty(0))]
+        return yes_no + [True] * self.marked
+
     def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
         """Learn from `cells`, whose `values` are what `read` gave."""
         rows, finite = len(values), values[np.isfinite(values)]
         gaps = len(self._sort_out(cells, values)[MISSING]) if len(finite) < rows else 0
         strays = rows - len(finite) - gaps
         rare_gaps = gaps <= max(rows >= 50, 0.002 * rows)
-        rare_strays = strays <= max(1 + (rows >= 30), 0.02 * rows)
+        rare_strays = strays <= max(1 + (rows >= 30), 0.05 * rows)
         middle = (len(finite) - 1) // 2  # Not the mean of two values, which can overflow.
         return replace(
             self,
@@ -71,6 +76,14 @@ class Measure:
             rare_cells=gaps if rare_gaps else 0,
             gap_pattern=crc32(np.packbits(np.isfinite(values)).tobytes()),
         )
+
+    def warning(self, cells: pl.Series, values: np.ndarray) -> str:
+        """Says so if unreadable cells are too many to be faults, and pass as gaps."""
+        if self.strays_are_faults or not len(rows := self._sort_out(cells, values)[self.stray]):
+            return ""
+        example = wording.short(as_text(cells.gather(rows[:1]))[0])
+        share = len(rows) / len(values)
+        return f'{share:.0%} of the cells are {self.stray}, such as "{example}", and count as gaps.'
 
     def tolerant(self) -> Self:
         """The same column in a table where gaps are too common to be faults."""
@@ -158,11 +171,13 @@ class Number(Measure):
     def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
         spread = high[0] - low[0] or abs(value - low[0])
         years = 1800 <= self.low <= self.median <= 2100
+        # The cell itself keeps its cents, so that it can be searched for.
+        finest = min(spread, 0.1) if round(value, 2) == value else spread
         shown, start, end = (
             f"{self.origin + round(each):,}"
             if self.origin
-            else wording.number(each, spread, grouped=not years)
-            for each in (value, low[0], high[0])
+            else wording.number(each, detail, grouped=not years)
+            for each, detail in ((value, finest), (low[0], spread), (high[0], spread))
         )
         unit = f" {self.unit}" if self.unit else ""
         return shown + unit, wording.span(start, end)
@@ -173,6 +188,10 @@ class Boolean(Measure):
     words: tuple[str, str] = ("false", "true")
 
     stray = "neither yes nor no"
+
+    @property
+    def nominal(self) -> list[bool]:
+        return [True] * self.width
 
     def read(self, cells: pl.Series) -> np.ndarray:
         if cells.dtype == pl.Boolean:

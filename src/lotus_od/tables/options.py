@@ -1,7 +1,7 @@
 """The options that settle what a table leaves ambiguous."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lotus_od.errors import LotusError, require_known
@@ -50,7 +50,10 @@ class ColumnOptions:
     """Either "dmy" or "mdy": whether 01/02/2024 is in February or in January."""
 
     def __post_init__(self) -> None:
-        ignore = (self.ignore,) if isinstance(self.ignore, str) else self.ignore or ()
+        ignore = () if self.ignore is None else self.ignore
+        ignore = (
+            ignore if isinstance(ignore, Iterable) and not isinstance(ignore, str) else [ignore]
+        )
         object.__setattr__(self, "ignore", tuple(map(str, ignore)))
         kinds = {str(name): kind for name, kind in (self.kinds or {}).items()}
         object.__setattr__(self, "kinds", kinds)

@@ -32,7 +32,7 @@ def with_results(
     is_outlier: np.ndarray,
     reason: pl.Series | np.ndarray | Sequence[str | None],
 ) -> pl.DataFrame:
-    """`chunk` with the four result columns at its end, in place of any that it had."""
+    """`chunk` with the four result columns at its end, in place of an earlier run's."""
     reason = reason.tolist() if isinstance(reason, np.ndarray) else reason
     results = [
         pl.Series(score).cast(pl.Float64),
@@ -40,7 +40,12 @@ def with_results(
         pl.Series(is_outlier).cast(pl.Int8),
         pl.Series(reason, dtype=pl.String).replace("", None),
     ]
-    kept = [cells for cells in chunk if loose(cells.name) not in RESULT_COLUMNS]
+    clashing = [name for name in chunk.columns if loose(name) in RESULT_COLUMNS]
+    # All four are an earlier run's. Fewer are the user's own, such as labels in `is_outlier`.
+    if len(clashing) < len(RESULT_COLUMNS):
+        kept = chunk.rename({name: f"{name} (input)" for name in clashing}).get_columns()
+    else:
+        kept = chunk.drop(clashing).get_columns()
     return pl.DataFrame(kept + list(map(pl.Series.alias, results, RESULT_COLUMNS)))
 
 

@@ -8,11 +8,12 @@ from lotus_od.tables.frames import Table, get_column
 from lotus_od.tables.source import TableSource
 
 
-def fit_sample(table: Table | TableSource, max_rows: int, seed: int | None) -> Table:
-    """All rows if there are few, or else the rows at `fit_positions`."""
-    if not isinstance(table, TableSource) and len(table) <= max_rows:
-        return table
-    return _take(table, fit_positions(table, max_rows, seed))
+def fit_sample(
+    table: Table | TableSource, max_rows: int, seed: int | None
+) -> tuple[Table, np.ndarray]:
+    """The rows to fit on, and their positions in the table."""
+    positions = fit_positions(table, max_rows, seed)
+    return _take(table, positions), positions
 
 
 def fit_positions(table: Table | TableSource, max_rows: int, seed: int | None) -> np.ndarray:

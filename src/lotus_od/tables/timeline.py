@@ -10,6 +10,8 @@ from lotus_od.tables import wording
 from lotus_od.tables.dates import DAY, parse_dates
 from lotus_od.tables.measures import Measure
 
+_MIN_DATES_TO_MOVE = 10
+
 
 @dataclass(frozen=True)
 class Date(Measure):
@@ -19,6 +21,10 @@ class Date(Measure):
     day_starts: int | None = None
     """The quietest hour. Counting from it keeps a night shift in one piece."""
     weekends: bool = False
+    usual: tuple[float, ...] = (0.0, 0.0)
+    """The range of all but the 2% of dates at either end."""
+    shift: float = 0.0
+    """Seconds taken off the time line, for a table of another period than the fitted one."""
 
     stray = "not a real date"
 
@@ -32,6 +38,7 @@ class Date(Measure):
     def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
         fitted = super().fit(cells, values)
         seconds = values[np.isfinite(values)]
+        fitted = replace(fitted, usual=tuple(np.quantile(seconds, [0.02, 0.98]).tolist()))
         if len(seconds) < 50 or fitted.high - fitted.low < 7 * DAY:
             return fitted
         by_hour = np.bincount((seconds // 3600 % 24).astype(int), minlength=24) / len(seconds)
@@ -44,14 +51,29 @@ class Date(Measure):
             weekends=bool(0 < _is_weekend(seconds).mean() < 0.05),
         )
 
+    def gap_to(self, cells: pl.Series) -> float:
+        """How far these dates have moved as a whole: 0 unless most are outside the usual range."""
+        seconds = self.read(cells)
+        seconds = seconds[np.isfinite(seconds)]
+        if len(seconds) < _MIN_DATES_TO_MOVE or self._times_only:
+            return 0.0
+        beyond = np.mean((seconds < self.usual[0]) | (seconds > self.usual[1])) > 0.5
+        return float(np.median(seconds) - self.median) if beyond else 0.0
+
+    def moved(self, seconds: float) -> Self:
+        fields = {
+            name: getattr(self, name) + seconds for name in ("median", "low", "high", "shift")
+        }
+        return replace(self, **fields, usual=tuple(end + seconds for end in self.usual))
+
     def _expand(self, values: np.ndarray) -> list[np.ndarray]:
-        features = [values / DAY]
+        features = [(values - self.shift) / DAY]
         if self.day_starts is not None:
             features.append((values / 3600 - self.day_starts) % 24)
         return features + ([_is_weekend(values)] if self.weekends else [])
 
     def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
-        ends = low[0] * DAY, high[0] * DAY
+        ends = low[0] * DAY + self.shift, high[0] * DAY + self.shift
         if self._times_only:
             return wording.clock(value), wording.span(*map(wording.clock, ends))
         hourly = self.high - self.low < 7 * DAY and (self.low % DAY > 0 or self.high % DAY > 0)

@@ -25,24 +25,29 @@ class Units:
     unit: np.ndarray
 
     @classmethod
-    def fit(cls, X: np.ndarray) -> "Units":
+    def fit(cls, X: np.ndarray, nominal: np.ndarray) -> "Units":
         centre = np.sort(X, axis=0)[len(X) // 2]
         half_deviations = np.sort(np.abs(X / 2 - centre / 2), axis=0)
         # The median of the deviations that are not zero: a mostly constant column has one too.
         middle = len(X) - 1 - np.count_nonzero(half_deviations, axis=0) // 2
         half_unit = half_deviations[middle, np.arange(X.shape[1])]
-        return cls(centre, np.where(half_unit > 0, 2 * half_unit.clip(max=1e307), 1.0))
+        return cls(centre, np.where((half_unit > 0) & ~nominal, 2 * half_unit.clip(max=1e307), 1.0))
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         return rescale(np.ascontiguousarray(X, dtype=np.float64), self.centre, self.unit)
 
 
 class Reference:
-    """A seeded sample of a table, with the trimmings and scalings that its members share."""
+    """A seeded sample of a table, with the trimmings and scalings that its members share.
 
-    def __init__(self, X: np.ndarray, seed: int) -> None:
+    `nominal` marks the features that stand for a category. They get a fixed weight, since
+    scaling them by their spread would make an outlier of every minority.
+    """
+
+    def __init__(self, X: np.ndarray, seed: int, nominal: np.ndarray | None = None) -> None:
         self.seed = seed
-        self.units = Units.fit(X)
+        self.nominal = np.zeros(X.shape[1], bool) if nominal is None else nominal
+        self.units = Units.fit(X, self.nominal)
         self.positions = np.random.default_rng(seed).permutation(len(X))[:SAMPLE_ROWS]
         self.rows = self.units.apply(X[self.positions])
         # Wide tables get fewer, which bounds the cost of a neighbour search.
@@ -80,5 +85,6 @@ class Reference:
 
     def scaling(self, name: str, trim: float) -> State:
         if (name, trim) not in self._scalings:
-            self._scalings[name, trim] = SCALINGS[name](self.rows[self.ordinary(trim)], self.rows)
+            kept = self.rows[self.ordinary(trim)]
+            self._scalings[name, trim] = SCALINGS[name](kept, self.rows, self.nominal)
         return self._scalings[name, trim]

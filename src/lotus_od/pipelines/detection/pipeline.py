@@ -1,14 +1,14 @@
 from kedro.pipeline import Node, Pipeline
 
-from lotus_od.detection import summary
 from lotus_od.pipelines.detection import nodes
 from lotus_od.pipelines.featurization.pipeline import sampling
 from lotus_od.pipelines.groups import group
 from lotus_od.report import report_page
+from lotus_od.report.terminal import summary
 
 
 def create_pipeline() -> Pipeline:
-    to_choose = ["table_distances", "table_sketches", "knowledge", "params:method"]
+    to_choose = ["table_distances", "table_sample", "knowledge", "params:method"]
     to_fit = ["estimator", "input_table", "table_sample", "recommendation"]
     return sampling() + group(
         "detection",

@@ -12,7 +12,8 @@ def table_distances(
     sketches: Mapping[str, Signature], knowledge: KnowledgeBase, method: str
 ) -> pd.DataFrame:
     """Low-rank Gromov-Wasserstein costs to the known tables, nearest first."""
-    distances = pd.DataFrame(distances_for(sketches["input"], knowledge, method))
+    [(table, signature)] = sketches.items()
+    distances = pd.DataFrame(distances_for(signature, knowledge, method)).assign(table=table)
     return distances.sort_values(["debiased", "shell_cost"], kind="stable")
 
 

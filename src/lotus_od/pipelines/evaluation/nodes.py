@@ -13,7 +13,7 @@ from lotus_od.corpus.suites import RARE_EVENTS, Suites
 from lotus_od.evaluation import analyst, figures, halves, noise, page, summaries, trials
 from lotus_od.evaluation.jobs import Runner
 from lotus_od.evaluation.methods import LOTUS, PAPER_RULE, select
-from lotus_od.evaluation.protocol import Protocol
+from lotus_od.evaluation.protocol import Protocol, require_full_grids
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.learning import learn
 
@@ -36,6 +36,7 @@ def run_methods(
     runner: Runner,
 ) -> pd.DataFrame:
     """Score each table with every method, which may learn from the other tables only."""
+    require_full_grids(knowledge, corpus)
     return trials.run_trials(corpus, knowledge, select(methods), protocol, runner)
 
 

@@ -19,7 +19,7 @@ def sample_table(estimator: Lotus, table: TableSource) -> FitSample:
 
 def table_matrices(sample: FitSample) -> Matrices:
     """The encoded rows, in the form in which labelled tables are sketched too."""
-    return {"input": (sample.matrix, sample.encoder.output_to_input)}
+    return {sample.key: (sample.matrix, sample.encoder.output_to_input)}
 
 
 def corpus_matrices(tables: Sequence[LabelledTable]) -> Matrices:
