@@ -14,10 +14,13 @@ _TRIM = 0.05
 _MAX_FEATURES = 100
 _ROWS_PER_FEATURE = 10
 _RIDGE = 1e-3
-# The share of a column's variance that a sum must explain, and that a product must.
-_EXPLAINED = {False: 0.8, True: 0.97}
-# In the column's standard deviations: rounding must not count against an exact relation.
-_LEAST_ERROR = 0.25
+# The share of a column's variance that a sum may leave unexplained, and that a product may.
+_LEFT_BY_SUM, _LEFT_BY_PRODUCT = 0.2, 0.03
+# Where a sum does nearly as well, logarithms would only blow up the noise in small values.
+_PRODUCT_ADVANTAGE = 4
+# Rounding or a discount must not count against a relation. A sum may be off by a quarter of the
+# column's standard deviation, and a product by a factor of 1.5.
+_SUM_TOLERANCE, _PRODUCT_TOLERANCE = 0.25, np.log(1.5)
 # Relations that more of the rows break are no rules.
 _OFTEN = 0.015
 
@@ -45,12 +48,18 @@ class Relations:
         positive = np.flatnonzero(
             measured & ((ordinary > zeros).mean(axis=0) > 0.99) & (zeros > -1e3)
         )
+        sums, left_by_sum = _errors(ordinary)
+        products, left = _errors(_terms(ordinary, positive, zeros[positive]))
+        is_product = left < np.minimum(_LEFT_BY_PRODUCT, left_by_sum[positive] / _PRODUCT_ADVANTAGE)
+        is_sum = measured & (left_by_sum < _LEFT_BY_SUM)
+        sums = sums.compress(is_sum, 1) / ordinary[:, is_sum].std(axis=0)
         found = []
-        for columns, origin in [(np.arange(rows.shape[1]), None), (positive, zeros[positive])]:
-            terms = _terms(ordinary, columns, origin)
-            coefficients = _errors(terms, measured[columns], _EXPLAINED[origin is not None])
+        for columns, origin, coefficients, tolerance in [
+            (np.arange(rows.shape[1]), None, sums, _SUM_TOLERANCE),
+            (positive, zeros[positive], products.compress(is_product, 1), _PRODUCT_TOLERANCE),
+        ]:
             errors = project(_terms(rows, columns, origin), coefficients)
-            fences = Fences.fit(errors, _LEAST_ERROR, _OFTEN)
+            fences = Fences.fit(errors, tolerance, _OFTEN)
             broken = fences.crossed(errors).any(axis=1).sum()
             if coefficients.size and broken <= max(2, _OFTEN * len(rows)):
                 found.append(cls(columns, origin, coefficients, fences))
@@ -72,8 +81,8 @@ def _terms(rows: np.ndarray, columns: np.ndarray, zeros: np.ndarray | None) -> n
     return terms if zeros is None else np.log(np.maximum(terms - zeros, np.float32(1e-6)))
 
 
-def _errors(terms: np.ndarray, eligible: np.ndarray, explained: float) -> np.ndarray:
-    """For each well-predicted column, the combination of all columns that gives its error."""
+def _errors(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, the combination that gives its prediction error, and the variance left."""
     for _ in range(3):
         spread = terms.std(axis=0, dtype=np.float64)
         spread[spread == 0] = np.inf
@@ -82,6 +91,6 @@ def _errors(terms: np.ndarray, eligible: np.ndarray, explained: float) -> np.nda
         # The rows that break a relation must not blur it: fit again without the worst.
         remoteness = ((scaled @ precision) * scaled).sum(axis=1)
         terms = terms[np.argsort(remoteness, kind="stable")[: int(0.98 * len(terms))]]
-    predicted = eligible & (1 - 1 / np.diag(precision) > explained)
-    errors = precision / np.diag(precision) / spread[:, None]
-    return np.ascontiguousarray(errors[:, predicted], np.float32)
+    left = 1 / np.diag(precision)
+    in_own_units = np.where(np.isfinite(spread), spread, 0) / spread[:, None]
+    return np.ascontiguousarray(precision * left * in_own_units, np.float32), left
