@@ -10,6 +10,7 @@ import pandas as pd
 from lotus_od.compute import ResultCache, Workers
 from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.corpus.suites import RARE_EVENTS, Suites
+from lotus_od.errors import require_extra
 from lotus_od.evaluation import analyst, figures, halves, noise, page, summaries, trials
 from lotus_od.evaluation.jobs import Runner
 from lotus_od.evaluation.methods import LOTUS, PAPER_RULE, select
@@ -25,6 +26,7 @@ def set_up(
     protocol: Mapping[str, Any], timeout: float, workers: Mapping[str, Any], cache: str
 ) -> tuple[Protocol, Runner]:
     """The rows, seeds and folds that all methods share, and the workers that run them."""
+    require_extra("baycomp", "study")
     return Protocol(**protocol), Runner(ResultCache(cache), Workers(**workers), timeout)
 
 
