@@ -79,9 +79,9 @@ def test_an_alarm_that_is_dismissed_twice_falls_silent(X):
     X = X.copy()
     X[100:104, 2], X[104, 3] = 40, 40
     model = Lotus().fit(X).feedback(X[[100]], [0])
-    assert model.decision_scores_[103] > 10
+    assert model.labels_[[103, 104]].tolist() == [1, 1]
     model.feedback(X[[101]], [0])
-    assert model.decision_scores_[103] < 10 < model.decision_scores_[104]
+    assert model.labels_[[103, 104]].tolist() == [0, 1]
 
 
 def test_verdicts_overrule_a_count(X):

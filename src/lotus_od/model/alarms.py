@@ -1,4 +1,4 @@
-"""Rows that are outliers beyond doubt, whatever the detectors make of them."""
+"""Rows that are flagged whatever the detectors make of them."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -29,10 +29,13 @@ class Alarms:
         fences.low[reference.nominal], fences.high[reference.nominal] = -np.inf, np.inf
         return cls(fences, Relations.find(reference))
 
-    def raised(self, rows: np.ndarray, faults: np.ndarray) -> np.ndarray:
+    def raised(self, rows: np.ndarray, faults: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows have a cell that is wrong on its own, and which break a relation."""
         crossed = self._crossed(rows)
         crossed[:, self.excused_bounds] = False
-        return crossed.any(axis=1) | ((faults > 0) & ~np.isin(faults, self.excused_faults))
+        fences, relations = np.hsplit(crossed, [rows.shape[1]])
+        faulty = (faults > 0) & ~np.isin(faults, self.excused_faults)
+        return fences.any(axis=1) | faulty, np.asarray(relations.any(axis=1))
 
     def excusing(self, verdicts: Verdicts) -> "Alarms":
         """Silence each alarm that was dismissed twice or more, and more often than upheld."""

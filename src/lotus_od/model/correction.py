@@ -17,7 +17,7 @@ from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.detectors.members.scaling import State, apply_scaling
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.ensemble import Vote
-from lotus_od.model.threshold import median_and_spread
+from lotus_od.model.threshold import CERTAIN, median_and_spread
 from lotus_od.model.verdicts import Verdicts, row_keys
 
 _BACKGROUND_ROWS = 1000
@@ -89,6 +89,7 @@ class Correction:
             _NEARNESS * nearness,
             *(_PROBE * probe(probe.member.score(rows)) for probe in self.probes),
             _prior(scores),
+            _RANK * (scores >= CERTAIN),
         ]
         return np.column_stack(blocks)
 

@@ -63,10 +63,10 @@ def _tail_level(values: np.ndarray, share: np.ndarray | float) -> np.ndarray:
     return tenth + (hundredth - tenth) * np.log10(0.1 / np.minimum(share, 0.1))
 
 
-def automatic_threshold(scores: np.ndarray, share: float) -> float:
-    """Flag the top `share`, and any row far past the tail: those too rare to be in a sample."""
+def automatic_threshold(scores: np.ndarray, share: float, n_rows: int) -> float:
+    """From a sample's `scores`: flag the top `share`, and any of `n_rows` far past their tail."""
     in_doubt = scores[scores < CERTAIN] if scores.min() < CERTAIN else scores
-    past_the_tail = max(float(_tail_level(in_doubt, 0.1 / len(scores))), _LEAST_LONE_SCORE)
+    past_the_tail = max(float(_tail_level(in_doubt, 0.1 / n_rows)), _LEAST_LONE_SCORE)
     by_share = max(threshold_for_share(scores, share), 0.0) if share else np.inf
     return min(by_share, past_the_tail, HIGHEST_CUT)
 
