@@ -12,7 +12,7 @@ import numpy as np
 # column that is eight standard deviations from the mean, and for a skewed one far more.
 _TAIL_LENGTHS = 4.5
 _WIDTHS = 0.9
-_OUTSIDE_BULK = 0.005
+OUTSIDE_BULK = 0.005
 _MIN_ROWS = 20
 _RARE = 0.002
 
@@ -26,7 +26,7 @@ class Fences:
 
     @classmethod
     def fit(
-        cls, rows: np.ndarray, least_margin: float = 0.0, outside: float = _OUTSIDE_BULK
+        cls, rows: np.ndarray, least_margin: float = 0.0, outside: float = OUTSIDE_BULK
     ) -> "Fences":
         ordered = np.sort(rows, axis=0)
         beyond = int(np.ceil(outside * len(rows))) if len(rows) >= _MIN_ROWS else 0

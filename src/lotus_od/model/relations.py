@@ -8,14 +8,14 @@ import numpy as np
 from lotus_od.detectors.members import Reference
 from lotus_od.detectors.members.kernels import project
 from lotus_od.detectors.members.scaling import is_two_valued
-from lotus_od.model.fences import Fences
+from lotus_od.model.fences import OUTSIDE_BULK, Fences
 
 _TRIM = 0.05
 _MAX_FEATURES = 100
 _ROWS_PER_FEATURE = 10
 _RIDGE = 1e-3
-# The share of a column's variance that a sum may leave unexplained, and that a product may.
-_LEFT_BY_SUM, _LEFT_BY_PRODUCT = 0.2, 0.03
+# The share of a column's variance that a relation leaves unexplained.
+_LEFT_IF_TIGHT, _LEFT_IF_LOOSE = 0.01, 0.2
 # Where a sum does nearly as well, logarithms would only blow up the noise in small values.
 _PRODUCT_ADVANTAGE = 4
 # Rounding or a discount must not count against a relation. A sum may be off by a quarter of the
@@ -50,16 +50,27 @@ class Relations:
         )
         sums, left_by_sum = _errors(ordinary)
         products, left = _errors(_terms(ordinary, positive, zeros[positive]))
-        is_product = left < np.minimum(_LEFT_BY_PRODUCT, left_by_sum[positive] / _PRODUCT_ADVANTAGE)
-        is_sum = measured & (left_by_sum < _LEFT_BY_SUM)
-        sums = sums.compress(is_sum, 1) / ordinary[:, is_sum].std(axis=0)
+        is_product = left < np.minimum(_LEFT_IF_TIGHT, left_by_sum[positive] / _PRODUCT_ADVANTAGE)
+        spreads = ordinary.std(axis=0)
+        sums, every = sums / np.where(spreads > 0, spreads, 1), np.arange(rows.shape[1])
+        tight, loose = (
+            measured & (left_by_sum < most) for most in (_LEFT_IF_TIGHT, _LEFT_IF_LOOSE)
+        )
         found = []
-        for columns, origin, coefficients, tolerance in [
-            (np.arange(rows.shape[1]), None, sums, _SUM_TOLERANCE),
-            (positive, zeros[positive], products.compress(is_product, 1), _PRODUCT_TOLERANCE),
+        for columns, origin, coefficients, tolerance, outside in [
+            (
+                positive,
+                zeros[positive],
+                products.compress(is_product, 1),
+                _PRODUCT_TOLERANCE,
+                _OFTEN,
+            ),
+            (every, None, sums.compress(tight, 1), _SUM_TOLERANCE, _OFTEN),
+            # A mere correlation has long tails of its own, so its fences take in more of the rows.
+            (every, None, sums.compress(loose & ~tight, 1), _SUM_TOLERANCE, OUTSIDE_BULK),
         ]:
             errors = project(_terms(rows, columns, origin), coefficients)
-            fences = Fences.fit(errors, tolerance, _OFTEN)
+            fences = Fences.fit(errors, tolerance, outside)
             broken = fences.crossed(errors).any(axis=1).sum()
             if coefficients.size and broken <= max(2, _OFTEN * len(rows)):
                 found.append(cls(columns, origin, coefficients, fences))
