@@ -23,6 +23,8 @@ _PRODUCT_ADVANTAGE = 4
 _SUM_TOLERANCE, _PRODUCT_TOLERANCE = 0.25, np.log(1.5)
 # Relations that more of the rows break are no rules.
 _OFTEN = 0.015
+# So many errors must not move a fence, even in a short table.
+_HANDFUL = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Relations:
         tight, loose = (
             measured & (left_by_sum < most) for most in (_LEFT_IF_TIGHT, _LEFT_IF_LOOSE)
         )
+        handful = float(np.clip(_HANDFUL / len(rows), OUTSIDE_BULK, _OFTEN))
         found = []
         for columns, origin, coefficients, tolerance, outside in [
             (
@@ -67,7 +70,7 @@ class Relations:
             ),
             (every, None, sums.compress(tight, 1), _SUM_TOLERANCE, _OFTEN),
             # A mere correlation has long tails of its own, so its fences take in more of the rows.
-            (every, None, sums.compress(loose & ~tight, 1), _SUM_TOLERANCE, OUTSIDE_BULK),
+            (every, None, sums.compress(loose & ~tight, 1), _SUM_TOLERANCE, handful),
         ]:
             errors = project(_terms(rows, columns, origin), coefficients)
             fences = Fences.fit(errors, tolerance, outside)
