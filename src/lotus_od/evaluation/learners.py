@@ -69,6 +69,10 @@ def meta_od_inputs(fold: Fold) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return fold.meta_features.get(fold.table, np.empty(0)), known, roc_auc[described]
 
 
+def meta_od_depends_on(fold: Fold) -> Any:
+    return meta_od_inputs(fold), meta_od.code_versions()
+
+
 def retrained_meta_od(
     _: np.ndarray, fold: Fold, seed: int, separate_target: bool = False
 ) -> PipelineSpec:

@@ -5,10 +5,12 @@ minutes a fold, so `train` does the same arithmetic on whole vectors.
 """
 
 import warnings
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
+from lotus_od.compute import source_hash
 from lotus_od.errors import require_extra
 
 MIN_COLUMNS = 3
@@ -102,3 +104,8 @@ def _step(table: np.ndarray, pipelines: np.ndarray, performance: np.ndarray, rat
         pipelines[i] += rate * weight * total_slope * table
         predicted[i] = pipelines[i] @ table
     table -= rate * gradient
+
+
+def code_versions() -> tuple[str, str]:
+    """What MetaOD's results depend on besides the data, for the keys of cached ones."""
+    return version("metaod"), source_hash("evaluation/meta_od.py")

@@ -33,10 +33,12 @@ METHODS = {
     "ECOD": _pyod("ECOD", deterministic=True),
     "ADEngine.detect": Method(baselines.engine_detect, pyod_version),
     "ADEngine.investigate": Method(baselines.engine_investigate, pyod_version),
-    META_OD: Method(learners.retrained_meta_od, learners.meta_od_inputs, needs_meta_features=True),
+    META_OD: Method(
+        learners.retrained_meta_od, learners.meta_od_depends_on, needs_meta_features=True
+    ),
     "MetaOD (retrained, mended)": Method(
         partial(learners.retrained_meta_od, separate_target=True),
-        learners.meta_od_inputs,
+        learners.meta_od_depends_on,
         needs_meta_features=True,
         first_seed_only=True,
     ),

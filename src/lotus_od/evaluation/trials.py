@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from lotus_od.compute import content_key
+from lotus_od.compute import content_key, source_hash
 from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.errors import require_extra
@@ -110,7 +110,7 @@ def describe_tables(
     jobs = []
     for table in tables:
         X = table.sample(protocol.max_rows, protocol.seeds[0]).X
-        key = content_key("meta-features", X, version("metaod"))
+        key = content_key("meta-features", X, meta_od.code_versions())
         warm_up = partial(meta_od.meta_features, X[:WARM_UP_ROWS, :5])
         jobs.append(Job(key, partial(meta_od.meta_features, X), "meta-features", warm_up))
     outcomes = runner.run(jobs, "MetaOD's meta-features")
@@ -126,7 +126,7 @@ def _fit_chosen(
 ) -> list[Result]:
     """Complete the results that only name a pipeline. Equal choices share one fit."""
     named, pyod = {table.name: table for table in tables}, version("pyod")
-    jobs = {}
+    jobs, code = {}, source_hash("detectors/paper")
     for index, result in enumerate(results):
         if result.error or not np.isnan(result.roc_auc):
             continue
@@ -134,7 +134,7 @@ def _fit_chosen(
         deterministic = spec.detector not in RANDOMISED_DETECTORS
         seed = protocol.seed_needed(named[result.table], result.seed_run, deterministic)
         sample, fit = samples.rows[result.table, seed], partial(_fit, spec, seed)
-        key = content_key("pipeline", spec.key, samples.keys[result.table, seed], seed, pyod)
+        key = content_key("pipeline", spec.key, samples.keys[result.table, seed], seed, pyod, code)
         warm_up = partial(fit, sample.sample(WARM_UP_ROWS, seed))
         jobs[index] = Job(key, partial(fit, sample), f"{spec.detector} pipeline", warm_up)
     fits = dict(zip(jobs, runner.run(list(jobs.values()), "Chosen pipelines"), strict=True))
