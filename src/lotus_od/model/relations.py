@@ -72,10 +72,12 @@ class Relations:
             # A mere correlation has long tails of its own, so its fences take in more of the rows.
             (every, None, sums.compress(loose & ~tight, 1), _SUM_TOLERANCE, handful),
         ]:
+            if not coefficients.size:
+                continue
             errors = project(_terms(rows, columns, origin), coefficients)
             fences = Fences.fit(errors, tolerance, outside)
             broken = fences.crossed(errors).any(axis=1).sum()
-            if coefficients.size and broken <= max(2, _OFTEN * len(rows)):
+            if broken <= max(2, _OFTEN * len(rows)):
                 found.append(cls(columns, origin, coefficients, fences))
         return tuple(found)
 
