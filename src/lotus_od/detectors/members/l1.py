@@ -1,9 +1,10 @@
 """Exact nearest neighbours by L1 distance. The points come transposed, as `columns`."""
 
 import numpy as np
-from numba import njit
 
 from lotus_od.detectors.members.kernels import kernel
+
+_FIXED_ONE = 2**30
 
 
 @kernel
@@ -56,14 +57,14 @@ def _cut_below(bits: np.ndarray, k: int) -> np.int32:
     return high
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nsz"})
+@kernel
 def _sum_of_smallest(values: np.ndarray, bits: np.ndarray, k: int) -> float:
+    """Summed in fixed point: integers vectorise, and give one result in any order of adding."""
     limit = np.int32(_cut_below(bits, k)).view(np.float32)
-    total, count = np.float32(0), np.int32(0)
+    total = 0
     for index in range(len(values)):
-        total += values[index] if values[index] < limit else np.float32(0)
-        count = np.int32(count + np.int32(values[index] < limit))
-    return total + (k - count) * np.float64(limit)
+        total += np.int32(min(values[index], limit) / limit * np.float32(_FIXED_ONE))
+    return (total / _FIXED_ONE - (len(values) - k)) * np.float64(limit)
 
 
 @kernel
