@@ -34,7 +34,7 @@ def fitted_findings(
     """The findings of a model that was fitted on `source`, after it has learnt from `verdicts`."""
     review = Review()
     if verdicts is not None:
-        from lotus_od.verdicts import attach_verdicts
+        from lotus_od.review import attach_verdicts
 
         review = attach_verdicts(verdicts, source, model.encoder_)
         # Where verdicts disagree on rows that look the same to the model, "outlier" stands.

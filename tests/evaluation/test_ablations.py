@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lotus_od.detectors.spaces import PAPER, grid
-from lotus_od.evaluation.ablations.neighbours import compare_neighbours
+from lotus_od.evaluation.ablations.neighbour_counts import compare_neighbours
 from lotus_od.evaluation.ablations.searches import compare_searches
 
 KEYS = [spec.key for spec in grid(PAPER)]

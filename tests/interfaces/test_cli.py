@@ -42,7 +42,7 @@ def test_a_saved_model_and_a_rerun_on_the_scores_give_the_same_file(lotus, examp
 
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_streamed_parts_give_the_in_memory_result(lotus, tmp_path, method, monkeypatch):
-    monkeypatch.setattr("lotus_od.tables.source._KEPT_BYTES", 1)
+    monkeypatch.setattr("lotus_od.tables.reading.source._KEPT_BYTES", 1)
     table = pl.DataFrame(np.random.default_rng(0).lognormal(size=(12_000, 3)), schema=list("abc"))
     (tmp_path / "parts").mkdir()
     for at, part in enumerate(table.iter_slices(5000)):

@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 from lotus_od.errors import LotusError
-from lotus_od.tables import Encoder, ReadOptions, delimited, limits, open_table, source
+from lotus_od.tables import Encoder, ReadOptions, limits, open_table
+from lotus_od.tables.reading import delimited, source
 
 ROWS = [("007", "Köln", "12.50"), ("008", "a, b", "3"), ("009", "Rome", "-4"), ("010", "Rome", "9")]
 HEADER = "code,city,amount\n"

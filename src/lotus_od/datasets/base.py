@@ -43,7 +43,7 @@ class ReadOnly(AbstractDataset[None, Loaded]):
 
 def table_preview(frame: pl.DataFrame) -> TablePreview:
     """The first rows, in the form that kedro-viz shows."""
-    from lotus_od.tables.cells import as_text
+    from lotus_od.tables.columns.cells import as_text
 
     rows = pl.DataFrame([as_text(cells).fill_null("") for cells in frame.head(PREVIEW_ROWS)]).rows()
     return TablePreview({"index": list(range(len(rows))), "columns": frame.columns, "data": rows})

@@ -9,7 +9,7 @@ import numpy as np
 from lotus_od.detectors.members import Reference
 from lotus_od.model.fences import Fences
 from lotus_od.model.relations import Relations
-from lotus_od.model.verdicts import Verdicts
+from lotus_od.model.reviewed import Verdicts
 from lotus_od.tables import Encoded
 
 

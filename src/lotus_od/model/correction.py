@@ -17,8 +17,8 @@ from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.detectors.members.scaling import State, apply_scaling
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.ensemble import Vote
+from lotus_od.model.reviewed import Verdicts, row_keys
 from lotus_od.model.threshold import CERTAIN, median_and_spread
-from lotus_od.model.verdicts import Verdicts, row_keys
 
 _BACKGROUND_ROWS = 1000
 _MAX_LANDMARKS = 200

@@ -12,6 +12,7 @@ from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.alarms import Alarms
 from lotus_od.model.correction import Correction
 from lotus_od.model.ensemble import Ensemble
+from lotus_od.model.reviewed import Verdicts, lifted
 from lotus_od.model.sample import FitSample
 from lotus_od.model.threshold import (
     HIGHEST_CUT,
@@ -19,7 +20,6 @@ from lotus_od.model.threshold import (
     odd_share,
     threshold_for_share,
 )
-from lotus_od.model.verdicts import Verdicts, lifted
 from lotus_od.selection import Recommendation
 
 _PYOD_CONTAMINATION = 0.1

@@ -9,7 +9,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from lotus_od.findings import Findings
 from lotus_od.report.templating import clip, score_text
-from lotus_od.verdicts.rows import KEY_COLUMN, digest, own_columns, row_keys, text_cells
+from lotus_od.review.rows import KEY_COLUMN, digest, own_columns, row_keys, text_cells
 
 _CELL_BYTES = 1_500_000
 _REASON_CHARACTERS = 300

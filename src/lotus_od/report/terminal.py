@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from lotus_od.findings import Findings
-from lotus_od.tables.wording import short
+from lotus_od.tables.columns.wording import short
 
 _ROWS_SHOWN = 3
 _COLUMNS_SHOWN = 6

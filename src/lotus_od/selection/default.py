@@ -7,8 +7,8 @@ import numpy as np
 from lotus_od.detectors.members import relative_cost
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.knowledge import KnowledgeBase
+from lotus_od.selection.distances import Distance
 from lotus_od.selection.experience import NEIGHBOURS, experience, neighbour_weights
-from lotus_od.selection.neighbours import Distance
 from lotus_od.selection.portfolio import CAUTION, choose_portfolio
 from lotus_od.selection.recommendation import Neighbour, Recommendation
 

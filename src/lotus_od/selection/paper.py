@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import isfinite
 
 from lotus_od.knowledge import KnowledgeBase
-from lotus_od.selection.neighbours import Distance
+from lotus_od.selection.distances import Distance
 from lotus_od.selection.recommendation import Neighbour, Recommendation
 
 _SHOWN = 10

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lotus_od.errors import LotusError, require_known
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.selection.default import neighbours_needed, recommend_default
-from lotus_od.selection.neighbours import Distance, measure_distances
+from lotus_od.selection.distances import Distance, measure_distances
 from lotus_od.selection.paper import recommend_paper
 from lotus_od.selection.recommendation import Recommendation
 from lotus_od.similarity.signature import Signature

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.cells import safely_named
+from lotus_od.tables.columns.cells import safely_named
 from lotus_od.tables.limits import check_size
 from lotus_od.tables.names import array_names, unique_names
 

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.cells import TRUTH, as_text, level_keys
+from lotus_od.tables.columns.cells import TRUTH, as_text, level_keys
 from lotus_od.tables.names import find_column
-from lotus_od.tables.source import TableSource
+from lotus_od.tables.reading.source import TableSource
 
 _MEANINGS = TRUTH | {"1": 1, "0": 0}
 _MEANINGS |= dict.fromkeys(["outlier", "anomaly", "anomalous", "abnormal", "fraud"], 1)

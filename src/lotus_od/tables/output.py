@@ -13,9 +13,9 @@ import polars as pl
 
 from lotus_od.errors import LotusError, require_known
 from lotus_od.storage.atomic import atomic_path
-from lotus_od.tables.cells import as_text
+from lotus_od.tables.columns.cells import as_text
 from lotus_od.tables.names import RESULT_COLUMNS, loose, written_names
-from lotus_od.tables.source import TableSource
+from lotus_od.tables.reading.source import TableSource
 from lotus_od.tables.workbook import check_rows, write_workbook
 
 _SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")

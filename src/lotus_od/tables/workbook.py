@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.cells import as_text
+from lotus_od.tables.columns.cells import as_text
 
 MAX_SHEET_ROWS = 1_048_575
 _MAX_CELL_CHARACTERS = 32_767

@@ -3,7 +3,7 @@
 from kedro.pipeline import Node, Pipeline
 
 from lotus_od.evaluation import analyst, figures, halves, statistics, suites, summaries
-from lotus_od.evaluation.ablations import neighbours, searches, solvers
+from lotus_od.evaluation.ablations import neighbour_counts, searches, solvers
 from lotus_od.pipelines.evaluation import nodes
 from lotus_od.pipelines.groups import group
 from lotus_od.pipelines.meta_data.pipeline import further_suites
@@ -97,7 +97,7 @@ def _ablations() -> list[Node]:
     }
     return [
         Node(
-            neighbours.compare_neighbours,
+            neighbour_counts.compare_neighbours,
             ["knowledge_base", "corpus_distances", *_params("neighbour_counts")],
             "study_neighbours",
             name="compare_neighbours",

@@ -6,7 +6,7 @@ from hashlib import blake2b
 import polars as pl
 
 from lotus_od.tables import RESULT_COLUMNS, VERDICT_COLUMN
-from lotus_od.tables.cells import as_text
+from lotus_od.tables.columns.cells import as_text
 from lotus_od.tables.names import loose, written_names
 
 KEY_COLUMN = "outlier_row_key"

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from lotus_od.tables.cells import count_matches
+from lotus_od.tables.columns.cells import count_matches
 
 _SURE = {"id", "uuid", "guid", "rownames", "rowid", "zip", "zipcode", "postcode", "phone", "sku"}
 _SURE |= {"isbn", "ean", "iban", "ssn", "mrn"}

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from lotus_od.tables.cells import as_text, level_keys
+from lotus_od.tables.columns.cells import as_text, level_keys
 from lotus_od.tables.frames import Table, get_column
-from lotus_od.tables.source import TableSource
+from lotus_od.tables.reading.source import TableSource
 
 
 def fit_sample(

@@ -3,7 +3,7 @@
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.cells import by_vote, count_matches, tidy
+from lotus_od.tables.columns.cells import by_vote, count_matches, tidy
 
 DAY = 86_400
 _ISO = {

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from lotus_od.findings import Review
+from lotus_od.review.reading import Marked, read_marked
+from lotus_od.review.respelt import RespeltMatcher
+from lotus_od.review.rows import joined, own_columns, row_keys, text_cells
 from lotus_od.tables import Encoder, TableSource
-from lotus_od.verdicts.reading import Marked, read_marked
-from lotus_od.verdicts.respelt import RespeltMatcher
-from lotus_od.verdicts.rows import joined, own_columns, row_keys, text_cells
 
 _ROWS_NAMED = 8
 _PAIRS = pl.Schema({"verdict": pl.UInt32(), "row": pl.Int64(), "content": pl.UInt64()})

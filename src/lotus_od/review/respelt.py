@@ -11,12 +11,12 @@ from itertools import product
 import numpy as np
 import polars as pl
 
+from lotus_od.review.reading import Marked
+from lotus_od.review.rows import unguarded
 from lotus_od.tables import Encoder
-from lotus_od.tables.cells import TRUTH, by_vote, count_matches, level_keys, probe, tidy
-from lotus_od.tables.dates import look_like_dates, order_votes, parse_dates
-from lotus_od.tables.numbers import decimal_votes, find_unit, parse_numbers
-from lotus_od.verdicts.reading import Marked
-from lotus_od.verdicts.rows import unguarded
+from lotus_od.tables.columns.cells import TRUTH, by_vote, count_matches, level_keys, probe, tidy
+from lotus_od.tables.columns.dates import look_like_dates, order_votes, parse_dates
+from lotus_od.tables.columns.numbers import decimal_votes, find_unit, parse_numbers
 
 # What a verdicts file leaves in doubt is read in each way. Two matches are then ambiguous.
 _SPELLINGS = list(product(".,", ("dmy", "mdy")))

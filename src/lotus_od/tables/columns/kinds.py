@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables import identifiers
-from lotus_od.tables.categories import Category, count_levels
-from lotus_od.tables.cells import TRUTH, by_vote, count_matches, probe, tidy
-from lotus_od.tables.dates import look_like_dates, order_votes, parse_dates, settle_order
+from lotus_od.tables.columns import identifiers
+from lotus_od.tables.columns.categories import Category, count_levels
+from lotus_od.tables.columns.cells import TRUTH, by_vote, count_matches, probe, tidy
+from lotus_od.tables.columns.dates import look_like_dates, order_votes, parse_dates, settle_order
+from lotus_od.tables.columns.measures import Boolean, Measure, Number
+from lotus_od.tables.columns.numbers import decimal_votes, find_unit, parse_numbers, settle_decimal
+from lotus_od.tables.columns.timeline import Date
 from lotus_od.tables.limits import MAX_LEVELS
-from lotus_od.tables.measures import Boolean, Measure, Number
-from lotus_od.tables.numbers import decimal_votes, find_unit, parse_numbers, settle_decimal
 from lotus_od.tables.options import ColumnOptions
-from lotus_od.tables.timeline import Date
 
 Coder = Measure | Category
 CODERS: dict[str, type[Coder]] = {

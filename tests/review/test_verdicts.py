@@ -7,9 +7,10 @@ import pytest
 from openpyxl import load_workbook
 
 from lotus_od.errors import LotusError
-from lotus_od.tables import Encoder, delimited, open_table, with_results, write_scores
-from lotus_od.verdicts import attach_verdicts
-from lotus_od.verdicts.rows import KEY_COLUMN, row_keys
+from lotus_od.review import attach_verdicts
+from lotus_od.review.rows import KEY_COLUMN, row_keys
+from lotus_od.tables import Encoder, open_table, with_results, write_scores
+from lotus_od.tables.reading import delimited
 
 HEADER = ["order_id", "card", "placed", "amount", "ratio", "paid", "=note"]
 MARKS = {3: True, 17: False, 40: True, 41: False, 199: True}

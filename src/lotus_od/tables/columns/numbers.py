@@ -3,7 +3,7 @@
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.cells import by_vote, count_matches, tidy
+from lotus_od.tables.columns.cells import by_vote, count_matches, tidy
 
 _UNIT = r"^[-+(]?(\p{Sc}|usd|eur|gbp|chf) ?[-\d.]|^[-+(]?[\d.,' ]*\d ?([^\d\s.,()+-]\D{0,9}?)\)?$"
 

@@ -15,12 +15,12 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError, require_known
-from lotus_od.tables.delimited import open_text, read_block
 from lotus_od.tables.frames import get_column
-from lotus_od.tables.layout import HEAD_ROWS, drop_filler, find_layout
 from lotus_od.tables.limits import check_size, chunk_rows
 from lotus_od.tables.names import array_names
 from lotus_od.tables.options import ReadOptions
+from lotus_od.tables.reading.delimited import open_text, read_block
+from lotus_od.tables.reading.layout import HEAD_ROWS, drop_filler, find_layout
 
 
 class ExcelReader:

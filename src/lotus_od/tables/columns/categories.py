@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from lotus_od.tables import wording
-from lotus_od.tables.cells import as_text, level_keys
-from lotus_od.tables.measures import MISSING, Features
+from lotus_od.tables.columns import wording
+from lotus_od.tables.columns.cells import as_text, level_keys
+from lotus_od.tables.columns.measures import MISSING, Features
 
 _MOST_FREQUENT = 8
 _FREQUENT_SHARE = 0.02

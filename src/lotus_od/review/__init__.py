@@ -1,5 +1,5 @@
 """An analyst's verdicts, attached to the rows of a table by what the rows hold."""
 
-from lotus_od.verdicts.attach import attach_verdicts
+from lotus_od.review.attach import attach_verdicts
 
 __all__ = ["attach_verdicts"]

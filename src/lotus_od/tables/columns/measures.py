@@ -7,9 +7,9 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
-from lotus_od.tables import wording
-from lotus_od.tables.cells import TRUTH, as_text, probe, tidy
-from lotus_od.tables.numbers import parse_numbers, settle_decimal
+from lotus_od.tables.columns import wording
+from lotus_od.tables.columns.cells import TRUTH, as_text, probe, tidy
+from lotus_od.tables.columns.numbers import parse_numbers, settle_decimal
 
 Features = tuple[list[np.ndarray], dict[str, np.ndarray]]
 """A column's features, and the positions of its faults under their description."""

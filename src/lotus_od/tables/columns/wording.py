@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from math import floor, isfinite, log10
 
-from lotus_od.tables.dates import DAY
+from lotus_od.tables.columns.dates import DAY
 
 _LONGEST_QUOTE = 40
 

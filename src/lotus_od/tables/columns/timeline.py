@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from lotus_od.tables import wording
-from lotus_od.tables.dates import DAY, parse_dates
-from lotus_od.tables.measures import Measure
+from lotus_od.tables.columns import wording
+from lotus_od.tables.columns.dates import DAY, parse_dates
+from lotus_od.tables.columns.measures import Measure
 
 _MIN_DATES_TO_MOVE = 10
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.cells import MISSING, as_text
+from lotus_od.tables.columns.cells import MISSING, as_text
+from lotus_od.tables.columns.numbers import parse_numbers
 from lotus_od.tables.limits import check_size
 from lotus_od.tables.names import unique_names
-from lotus_od.tables.numbers import parse_numbers
 
 HEAD_ROWS = 100
 _VALUE = re.compile(r"[-+($€£]*[.,]?\d[\d\s.,:/'TZeE+-]*[%)]?")

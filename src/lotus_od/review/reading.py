@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
+from lotus_od.review.rows import KEY_COLUMN, own_columns, text_cells, unguarded
 from lotus_od.tables import VERDICT_COLUMN, ReadOptions, TableSource, open_table
-from lotus_od.tables.cells import TRUTH, as_text, level_keys
+from lotus_od.tables.columns.cells import TRUTH, as_text, level_keys
+from lotus_od.tables.columns.wording import short
 from lotus_od.tables.names import loose, match_columns, written_names
-from lotus_od.tables.wording import short
-from lotus_od.verdicts.rows import KEY_COLUMN, own_columns, text_cells, unguarded
 
 _MEANINGS = TRUTH | {"outlier": 1, "1": 1, "normal": 0, "0": 0}
 _CONTEXT_ROWS = 1_000

@@ -9,12 +9,20 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.cells import safely_named
-from lotus_od.tables.faults import Faults, in_row_order
+from lotus_od.tables.columns.cells import safely_named
+from lotus_od.tables.columns.faults import Faults, in_row_order
+from lotus_od.tables.columns.kinds import (
+    CODERS,
+    Coder,
+    Column,
+    ColumnDecision,
+    decide,
+    table_spelling,
+)
+from lotus_od.tables.columns.measures import MISSING, Measure, Number
+from lotus_od.tables.columns.timeline import Date
 from lotus_od.tables.frames import Table, column_names, get_column
-from lotus_od.tables.kinds import CODERS, Coder, Column, ColumnDecision, decide, table_spelling
 from lotus_od.tables.limits import check_size
-from lotus_od.tables.measures import MISSING, Measure, Number
 from lotus_od.tables.names import (
     RESULT_COLUMNS,
     VERDICT_COLUMN,
@@ -24,7 +32,6 @@ from lotus_od.tables.names import (
     match_columns,
 )
 from lotus_od.tables.options import ColumnOptions
-from lotus_od.tables.timeline import Date
 
 _MOST_FAULTY_ROWS = 0.03
 

@@ -13,9 +13,9 @@ from typing import TextIO
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.layout import HEAD_ROWS, drop_filler, find_layout
 from lotus_od.tables.limits import CHUNK_CELLS
 from lotus_od.tables.options import ReadOptions
+from lotus_od.tables.reading.layout import HEAD_ROWS, drop_filler, find_layout
 
 _BLOCK_CHARACTERS = 8 * CHUNK_CELLS
 _SEPARATORS = "\t;|,"  # Of two that fit equally, the first wins: commas also occur in numbers.

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.delimited import DelimitedReader
-from lotus_od.tables.formats import ExcelReader, JsonLinesReader, NpzReader, ParquetReader
-from lotus_od.tables.layout import ends_in_totals
 from lotus_od.tables.limits import check_size
 from lotus_od.tables.options import ReadOptions
+from lotus_od.tables.reading.delimited import DelimitedReader
+from lotus_od.tables.reading.formats import ExcelReader, JsonLinesReader, NpzReader, ParquetReader
+from lotus_od.tables.reading.layout import ends_in_totals
 
 _KEPT_BYTES = 750_000_000
 _BYTES_PER_CELL = 16  # What a string costs beyond the characters that polars counts.
