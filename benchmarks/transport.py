@@ -4,6 +4,7 @@ Compilation is left out of every time.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -15,7 +16,7 @@ from ott.problems.quadratic.quadratic_problem import QuadraticProblem
 from ott.solvers.quadratic.gromov_wasserstein_lr import LRGromovWasserstein
 from sklearn import datasets
 
-from lotus_od.similarity import Sketch, featurize, gw_lr_cost, sketch, transport_costs
+from lotus_od.similarity import featurize, gw_lr_cost, sketch, transport_costs
 from lotus_od.similarity.cells import Cells, shell_masses
 from lotus_od.similarity.couplings import repaired, shell_start
 from lotus_od.similarity.references import library_default_solver
@@ -83,7 +84,7 @@ def search(seed: int) -> dict[str, Any]:
     shapes = [(300, columns) for columns in rng.integers(2, 30, KNOWN_TABLES + 1)]
     tables = (rng.standard_t(rng.uniform(3, 30), shape) for shape in shapes)
     query, *known = (sketch(featurize(X), RANK) for X in tables)
-    loaded = [Sketch.from_state(one.state()) for one in known]
+    loaded = [replace(one) for one in known]
     short, seconds = _timed(transport_costs, query, loaded, debiased=True, shortlist=SHORTLIST)
     full, full_seconds = _timed(transport_costs, query, known, debiased=True)
     return {

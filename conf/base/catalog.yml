@@ -23,6 +23,11 @@ _model: &model
   metadata:
     kedro-viz: {layer: model}
 
+_model_output: &model_output
+  versioned: true
+  metadata:
+    kedro-viz: {layer: model_output}
+
 _reporting: &reporting
   versioned: true
   metadata:
@@ -52,7 +57,7 @@ knowledge:
   filepath: ${parameter:knowledge}
   if_unset: shipped
 
-estimator:
+settings:
   <<: *primary
   type: MemoryDataset
 
@@ -83,9 +88,17 @@ model:
 scores:
   type: lotus_od.datasets.ScoresDataset
   filepath: ${parameter:data}/07_model_output/scores.${parameter:format}
-  versioned: true
-  metadata:
-    kedro-viz: {layer: model_output}
+  <<: *model_output
+
+findings:
+  <<: *model_output
+  type: lotus_od.datasets.FindingsDataset
+  filepath: ${parameter:data}/07_model_output/findings.csv
+
+summary:
+  <<: *reporting
+  type: json.JSONDataset
+  filepath: ${parameter:data}/08_reporting/summary.json
 
 report:
   <<: *reporting
@@ -99,6 +112,11 @@ corpus:
   type: lotus_od.datasets.CorpusDataset
   path: ${parameter:corpus.folder}
   label: ${parameter:corpus.label}
+
+records:
+  <<: *raw
+  type: lotus_od.datasets.RecordsDataset
+  path: ${parameter:records}
 
 earlier_knowledge:
   <<: *raw
@@ -143,7 +161,8 @@ table_sample:
   <<: [*uncopied, *primary]
 suites:
   <<: [*uncopied, *primary]
-findings: *uncopied
+results: *uncopied
+known_tables: *uncopied
 assignments: *uncopied
 new_tables: *uncopied
 table_matrices: *uncopied

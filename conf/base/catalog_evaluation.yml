@@ -32,7 +32,34 @@ study_reviews:
 study_halves:
   <<: *run
   filepath: ${parameter:data}/07_model_output/study/halves.csv
+study_planted:
+  <<: *run
+  filepath: ${parameter:data}/07_model_output/study/planted.csv
+study_planted_errors:
+  <<: *run
+  filepath: ${parameter:data}/07_model_output/study/planted_errors.csv
+study_planted_findings:
+  <<: *run
+  filepath: ${parameter:data}/07_model_output/study/planted_findings.csv
 
+study_planted_summary:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/planted_summary.csv
+study_planted_kinds:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/planted_kinds.csv
+study_calibration:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/calibration.csv
+study_dirty:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/dirty.csv
+study_stability:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/stability.csv
+study_shaped_noise:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/shaped_noise.csv
 study_summary:
   <<: *table
   filepath: ${parameter:data}/08_reporting/study/summary.csv
@@ -76,6 +103,9 @@ study_halves_summary:
   <<: *table
   filepath: ${parameter:data}/08_reporting/study/halves_summary.csv
 
+study_calibration_figure:
+  <<: *figure
+  filepath: ${parameter:data}/08_reporting/study/calibration.png
 study_simplex_default:
   <<: *figure
   filepath: ${parameter:data}/08_reporting/study/simplex_default.png

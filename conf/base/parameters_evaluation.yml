@@ -14,6 +14,8 @@ evaluation:
     rows: 200
     ranks: [1, 2, 4, 6, 10, 20]
   search_budgets: [5, 10, 20, 50, 100]
+  generated_tables: 10 # to plant errors in, beside the records that the weigher has not seen
+  dirty: null # a folder whose subfolders each hold dirty.csv and clean.csv
   noise:
     rows: [200, 5000]
     columns: [3, 5, 10, 20, 50]

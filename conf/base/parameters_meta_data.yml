@@ -7,6 +7,13 @@ suites:
   rare_events: null
   class_tasks: null
 
+# A folder of CSV files to plant errors in, from which the weigher is learnt. With null, the
+# knowledge base keeps the weigher that it has, or uses the shipped one.
+records: null
+planting:
+  per_table: 12
+  generated_tables: 700
+
 extend: null # the knowledge base to add to: shipped, a path, or null for an empty one
 
 search:

@@ -8,6 +8,7 @@ evaluation:
     rows: 100
     ranks: [1, 2, 6]
   search_budgets: [5, 20, 50]
+  generated_tables: 2
   noise:
     rows: [500]
     columns: [3, 50]

@@ -1,4 +1,4 @@
-"""LOTUS finds the odd rows of a table with what worked on similar labelled tables."""
+"""LOTUS finds the wrong cells and the odd rows of a table that has no labels."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from lotus_od.gamaod import GamaOD
     from lotus_od.knowledge import KnowledgeBase
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["GamaOD", "KnowledgeBase", "Lotus", "LotusError"]
 
 # Imported on first use, so that `lotus --help` does not wait for scikit-learn and JAX.

@@ -89,7 +89,7 @@ def _read_options(settings: dict[str, Any]) -> "ReadOptions":
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
-    """Find the odd rows of a table, without labels."""
+    """Find the wrong cells and the odd rows of a table, without labels."""
 
 
 @main.command()
@@ -98,11 +98,13 @@ def main() -> None:
 @_columns
 @click.option("--contamination", type=float, help="Flag this share of the rows.")
 @click.option("--n-outliers", type=int, help="Flag this many rows.")
+@click.option("--entity", metavar="COLUMN", help="The column that tells series apart.")
+@click.option("--time", metavar="COLUMN", help="The column that puts a series in order.")
 @click.option("--verdicts", type=PATH, help="Learn from a file of reviewed rows.")
 @click.option("--verdicts-encoding", help="Its text encoding, if it is not UTF-8.")
 @click.option("--knowledge", type=PATH, help="A knowledge base, in place of the shipped one.")
 @click.option("--method", type=click.Choice(["default", "paper"]), default="default")
-@click.option("--seed", "random_state", type=int, default=0, help="The seed of all sampling.")
+@click.option("--seed", type=int, default=0, help="The seed of all sampling.")
 @_reading
 def detect(
     file: Path,
@@ -111,20 +113,26 @@ def detect(
     label: str | None,
     verdicts: Path | None,
     verdicts_encoding: str | None,
-    **settings: Any,
+    knowledge: Path | None,
+    **options: Any,
 ) -> None:
-    """Score the rows of FILE; write scores, a report and the model."""
-    from lotus_od import detection
+    """Find what is wrong in FILE; write scores, findings, a report and the model."""
+    from lotus_od import KnowledgeBase, detection
+    from lotus_od.model.choice import choose_detectors
+    from lotus_od.model.sample import FitSample
+    from lotus_od.model.settings import Settings
     from lotus_od.report.terminal import summary
     from lotus_od.tables import ReadOptions, open_table
 
-    source = open_table(file, _read_options(settings))
+    source = open_table(file, _read_options(options))
     reviewed = open_table(verdicts, ReadOptions(encoding=verdicts_encoding)) if verdicts else None
     outputs = detection.output_paths(out, scores_format, source, reviewed)
-    model = detection.estimator_for(label, **settings).fit(source)
-    findings = detection.fitted_findings(model, source, label, reviewed)
-    detection.write_findings(findings, outputs, with_model=True)
-    click.echo(f"{summary(findings)}\nWrote {', '.join(map(str, outputs))}")
+    settings, known = Settings.of(label, **options), KnowledgeBase.of(knowledge)
+    sample = FitSample.of(source, settings.columns, settings.seed)
+    choice = choose_detectors(sample, known, settings)
+    results = detection.fit_and_inspect(source, sample, choice, known, settings, label, reviewed)
+    detection.write_results(results, outputs, with_model=True)
+    click.echo(f"{summary(results)}\nWrote {', '.join(map(str, outputs))}")
 
 
 @main.command()
@@ -136,15 +144,16 @@ def score(
     model: Path, file: Path, out: Path, scores_format: str, label: str | None, **settings: Any
 ) -> None:
     """Score the rows of FILE with a saved MODEL."""
-    from lotus_od import Lotus, detection
+    from lotus_od import detection
+    from lotus_od.model.file import load_model
     from lotus_od.report.terminal import summary
-    from lotus_od.tables import open_table
+    from lotus_od.tables import ColumnOptions, open_table
 
-    saved, source = Lotus.load(model), open_table(file, _read_options(settings))
+    saved, source = load_model(model.expanduser()), open_table(file, _read_options(settings))
     outputs = detection.output_paths(out, scores_format, source)
-    findings = detection.new_findings(saved, source, label, **settings)
-    detection.write_findings(findings, outputs, with_model=False)
-    click.echo(f"{summary(findings)}\nWrote {outputs.scores}, {outputs.report}")
+    results = detection.inspect_new_file(saved, source, ColumnOptions(**settings), label)
+    detection.write_results(results, outputs, with_model=False)
+    click.echo(f"{summary(results)}\nWrote {', '.join(map(str, outputs[:-1]))}")
 
 
 @main.command()

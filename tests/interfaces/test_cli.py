@@ -1,5 +1,6 @@
 import csv
 import errno
+import json
 import shutil
 import subprocess
 import sys
@@ -23,12 +24,21 @@ def test_detect_keeps_every_cell_and_agrees_with_python(lotus, example, tmp_path
     assert [row[:-4] for row in cells(tmp_path / "scores.csv")] == cells(example)
     scores = pd.read_csv(tmp_path / "scores.csv", float_precision="round_trip")
     assert tuple(scores.columns[-4:]) == RESULT_COLUMNS
-    model = Lotus().fit(pd.read_csv(example))
-    np.testing.assert_array_equal(scores["outlier_score"], model.decision_scores_)
+    orders = pd.read_csv(example)
+    result = Lotus().fit(orders).inspect(orders)
+    pd.testing.assert_frame_equal(scores.iloc[:, -4:], result.scores, check_dtype=False)
+    findings = pd.read_csv(tmp_path / "findings.csv")
+    assert findings[["row", "kind", "cause"]].equals(
+        result.findings[["row", "kind", "cause"]].reset_index(drop=True)
+    )
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["causes"] == result.causes.to_dict("records")
     ranks = scores["outlier_score"].rank(method="first", ascending=False)
     assert (scores["outlier_rank"] == ranks).all()
-    assert (scores["outlier_reason"].notna() == (model.labels_ == 1)).all()
-    assert f"{model.labels_.sum()} of the 2,000 rows" in said
+    assert (scores["outlier_reason"].notna() == (scores["is_outlier"] == 1)).all()
+    assert said.startswith(f"{summary['flagged']} of the 2,000 rows")
+    assert "postage is 9999 in 2 rows" in said
+    assert "Nearest known" not in said
     assert "order_id (identifier)" in said
 
 

@@ -10,9 +10,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from lotus_od import Lotus, LotusError
+from lotus_od import KnowledgeBase, Lotus, LotusError
 from lotus_od.detectors.members import families
 from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.model.fitted import Model
+from lotus_od.model.sample import FitSample
+from lotus_od.model.settings import Settings
 from lotus_od.selection import Recommendation
 
 PYOD_CONVENTION = "labels are 1 and 0, not -1 and 1, and higher scores are odder"
@@ -78,6 +81,12 @@ def test_arrays_and_frames_agree(planted, model):
         np.testing.assert_array_equal(reordered, model.decision_scores_)
 
 
+def fit_with(X, choice):
+    settings = Settings(choice.method)
+    sample = FitSample.of(X, settings.columns, settings.seed)
+    return Lotus.of(Model.fit(X, sample, choice, KnowledgeBase.shipped().weigher, settings)[0])
+
+
 def test_a_failing_member_is_replaced_and_reported(planted, monkeypatch):
     def broken(*_, **__):
         raise np.linalg.LinAlgError("singular")
@@ -86,8 +95,7 @@ def test_a_failing_member_is_replaced_and_reported(planted, monkeypatch):
     mcd = PipelineSpec.of("mcd", {"scaling": "robust", "trim": 0, "shrinkage": 0.3})
     reserve = PipelineSpec.of("ecod", {"trim": 0})
     choice = Recommendation("default", (mcd,), (1.0,), (), "", reserves=(reserve,))
-    model = Lotus()
-    model.fit_recommended(planted, model.sample(planted), choice)
+    model = fit_with(planted, choice)
     assert model.recommendation_.pipelines == (reserve,)
     assert "singular" in model.recommendation_.notes[0]
     assert set(np.argsort(-model.decision_scores_)[:6]) == set(range(6))
@@ -95,10 +103,7 @@ def test_a_failing_member_is_replaced_and_reported(planted, monkeypatch):
 
 def test_the_papers_method_keeps_pyods_scores(planted):
     spec = PipelineSpec.of("KNN", {"n_neighbors": 5, "method": "mean"})
-    model = Lotus("paper")
-    model.fit_recommended(
-        planted, model.sample(planted), Recommendation("paper", (spec,), (1,), (), "")
-    )
+    model = fit_with(planted, Recommendation("paper", (spec,), (1,), (), ""))
     peer = KNN(n_neighbors=5, method="mean").fit(planted)
     np.testing.assert_allclose(model.decision_scores_, peer.decision_scores_)
     np.testing.assert_array_equal(model.labels_, peer.labels_)

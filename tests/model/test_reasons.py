@@ -33,19 +33,34 @@ def test_a_row_that_is_odd_only_as_a_combination(other_columns):
     table.loc[0, ["height", "span"]] = 158, 192
     model = Lotus().fit(table)
     assert model.labels_[0] == 1
-    reasons = [reason.split() for reason in model.explain(table[:1])[0].split("; ")]
-    assert {words[0] for words in reasons} == {"height", "span"}
-    for _, value, _, typical in reasons:
-        low, high = map(float, re.findall(r"[\d.]+", typical))
-        assert not low <= float(value) <= high
+    reason = model.explain(table[:1])[0]
+    assert set(re.findall(r"([a-z]+\d*) 1\d\d\b", reason)) - {"have"} == {"height", "span"}
+    for value, low, high in re.findall(
+        r"(\d+); rows with .*? usually have ([\d.]+)-([\d.]+)", reason
+    ):
+        assert not float(low) <= float(value) <= float(high)
 
 
 def test_the_planted_errors_of_the_example(example):
     orders = pd.read_csv(example, dtype=str)
-    planted = {137: "amount", 402: "weight_kg", 655: "country", 890: "date"}
-    planted |= {1111: "delivery_days", 1360: "amount", 1588: "items"}
-    model = Lotus().fit(orders)
-    assert model.labels_[list(planted)].all()
-    reasons = model.explain(orders.iloc[list(planted)])
-    assert [reason.split()[0] for reason in reasons] == list(planted.values())
-    assert reasons[0].startswith("amount 9,400 (typical ")
+    found = (
+        Lotus().fit(orders).inspect(orders).findings.drop_duplicates("row").fillna({"column": ""})
+    )
+    planted = {137: "amount", 402: "weight_kg", 655: "country", 890: "date", 1111: "delivery_days"}
+    planted |= {1360: "amount", 1588: "items", 560: "order_id", 700: "postage", 701: "postage"}
+    planted |= {
+        760: "total",
+        820: "delivered",
+        950: "delivered",
+        1199: "order_id",
+        1200: "order_id",
+    }
+    planted |= dict.fromkeys([1020, *range(1400, 1408), *range(1700, 1706)], "depot_celsius")
+    planted |= {1901: "", 1951: ""}
+    for column, wrong in {
+        "weight_kg": (orders["weight_kg"] == "5.1") & (orders["department"] == "books"),
+        "country": (orders["city"] == "Paris") & (orders["country"] == "NL"),
+        "department": orders["department"] == "kitchn",
+    }.items():
+        planted[wrong.idxmax()] = column
+    assert found["column"].to_dict() == planted

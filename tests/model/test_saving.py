@@ -39,12 +39,44 @@ def test_the_unseen_scores_as_unusual_and_a_missing_column_is_named(orders):
         model.predict(row.drop(columns="amount"))
 
 
-def test_files_of_format_1_still_open():
+def test_a_model_of_format_1_keeps_its_columns_and_finds_its_errors():
     model = Lotus.load(STORED / "model-1")
-    expected = json.loads((STORED / "model-1.json").read_text())
-    scores = model.decision_function(pd.DataFrame(expected["rows"]))
-    np.testing.assert_allclose(scores, expected["scores"], atol=1e-4)
-    knowledge = KnowledgeBase.load(STORED / "knowledge-1")
+    stored = json.loads((STORED / "model-1.json").read_text())
+    rows = pd.DataFrame(stored["rows"])
+    assert [column.name for column in model.columns_] == list(rows)
+    # Its scores are new, but what was certain or plain then still is.
+    old = np.array(stored["scores"])
+    assert model.predict(rows).tolist() == (old > 10).tolist()
+    assert model.labels_[137] == 1
+    assert model.explain(rows[:1].assign(weight_kg="1450"))[0].startswith("weight_kg 1,450")
+
+
+def test_a_model_of_format_1_keeps_its_settings_and_verdicts(tmp_path):
+    Lotus.load(STORED / "model-1-verdicts").save(tmp_path / "model")
+    model = Lotus.load(tmp_path / "model")
+    assert model.ignore == ("delivery_days",)
+    assert model.labels_[[137, 655, 5, 9, 402]].tolist() == [0, 1, 1, 0, 1]
+    reviewed = pd.read_csv(STORED / "model-1-verdicts.csv", dtype=str)
+    assert model.predict(reviewed).tolist() == [0, 1, 1, 0]
+
+
+def test_models_of_format_1_keep_their_labels():
+    paper, sampled = (Lotus.load(STORED / f"model-1-{name}") for name in ("paper", "sampled"))
+    assert np.flatnonzero(paper.labels_).tolist() == [19, 39, 106, 121, 137]
+    assert (paper.method, paper.n_outliers) == ("paper", 5)
+    assert np.flatnonzero(sampled.labels_).tolist() == [10_400]
+    assert sampled.predict([[2.0], [90.0]]).tolist() == [0, 1]
+
+
+def test_a_model_of_format_2_scores_as_when_it_was_saved():
+    stored = json.loads((STORED / "model-2.json").read_text())
+    scores = Lotus.load(STORED / "model-2").decision_function(pd.DataFrame(stored["rows"]))
+    np.testing.assert_allclose(scores, stored["scores"], atol=1e-4)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_knowledge_base_still_opens(version):
+    knowledge = KnowledgeBase.load(STORED / f"knowledge-{version}")
     X = np.random.default_rng(0).normal(size=(100, 4))
     assert Lotus(knowledge=knowledge).fit(X).recommendation_.neighbours[0].name in knowledge.by_name
 

@@ -3,9 +3,11 @@ import csv
 import numpy as np
 import pytest
 
-from lotus_od import Lotus
-from lotus_od.detection import fitted_findings
+from lotus_od import KnowledgeBase
+from lotus_od.detection import fit_and_inspect
 from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.model.sample import FitSample
+from lotus_od.model.settings import Settings
 from lotus_od.report import report_page
 from lotus_od.selection.recommendation import Neighbour, Recommendation
 from lotus_od.tables import open_table
@@ -57,9 +59,10 @@ def orders():
 @pytest.fixture
 def find():
     def find(path, verdicts=None, label=None, **settings):
-        source, model = open_table(path), Lotus(ignore=[label] if label else (), **settings)
-        model.fit_recommended(source, model.sample(source), CHOICE)
-        return fitted_findings(model, source, label, verdicts and open_table(verdicts))
+        source, settings = open_table(path), Settings.of(label, **settings)
+        sample, knowledge = FitSample.of(source, settings.columns, 0), KnowledgeBase.shipped()
+        reviewed = verdicts and open_table(verdicts)
+        return fit_and_inspect(source, sample, CHOICE, knowledge, settings, label, reviewed)
 
     return find
 

@@ -25,8 +25,8 @@ def test_the_page_says_what_was_found_and_how(find, save, orders):
     header, rows = orders
     rows = [[*cells, int(at in (7, 20))] for at, cells in enumerate(rows)]
     findings = find(save([*header, "fraud"], rows), label="fraud", n_outliers=3)
-    choice = replace(findings.model.recommendation_, notes=("A detector failed.",))
-    findings.model.recommendation_ = choice
+    choice = replace(findings.model.recommendation, notes=("A detector failed.",))
+    findings = replace(findings, model=replace(findings.model, recommendation=choice))
     text = text_of(report_page(findings))
     for part in (
         "3 of 400 rows stand out",
@@ -36,7 +36,7 @@ def test_the_page_says_what_was_found_and_how(find, save, orders):
         "wine 12.50",
         "Chosen for the test.",
         "A detector failed.",
-        f"threshold {findings.model.threshold_:.2f}",
+        f"threshold {findings.inspection.threshold:.2f}",
     ):
         assert part in text
 

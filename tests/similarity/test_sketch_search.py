@@ -4,6 +4,7 @@ import pytest
 from lotus_od.errors import LotusError
 from lotus_od.similarity import Sketch, featurize, shell_costs, sketch, transport_costs
 from lotus_od.storage.archive import read_archive, write_archive
+from lotus_od.storage.codec import decode, encode
 
 
 def student(columns, seed, rows=600):
@@ -25,8 +26,8 @@ def test_cells_hold_at_least_five_rows_in_a_fixed_shape(rows):
 
 def test_800_sketches_come_back_unchanged_from_under_3_mb(known, tmp_path):
     path = tmp_path / "sketches"
-    write_archive(path, "test", 1, {"sketches": [one.state() for one in known]})
-    loaded = [Sketch.from_state(state) for state in read_archive(path, "test", 1)["sketches"]]
+    write_archive(path, "test", 1, encode(known))
+    loaded = read_archive(path, "test", {1: lambda content: decode(tuple[Sketch, ...], content)})
     np.testing.assert_array_equal(
         transport_costs(known[1], loaded, debiased=True),
         transport_costs(known[1], known, debiased=True),

@@ -10,6 +10,7 @@ import scipy.sparse
 
 from lotus_od.errors import LotusError
 from lotus_od.storage.archive import read_archive, write_archive
+from lotus_od.storage.codec import decode, encode
 from lotus_od.tables import (
     ColumnOptions,
     Encoder,
@@ -155,8 +156,8 @@ def test_columns_match_by_name_and_rows_stand_alone(orders):
 
 def test_a_saved_encoder_is_the_same(orders, tmp_path):
     encoder = Encoder.fit(orders)
-    write_archive(tmp_path / "model", "model", 1, encoder.state())
-    assert Encoder.from_state(read_archive(tmp_path / "model", "model", 1)) == encoder
+    write_archive(tmp_path / "model", "model", 1, encode(encoder))
+    assert decode(Encoder, read_archive(tmp_path / "model", "model", {1: dict})) == encoder
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,18 @@
 """Kedro dataset types for LOTUS's own files."""
 
-from lotus_od.datasets.inputs import CorpusDataset, DemoCorpusDataset, TableDataset
+from lotus_od.datasets.inputs import CorpusDataset, DemoCorpusDataset, RecordsDataset, TableDataset
 from lotus_od.datasets.learnt import KnowledgeDataset, ModelDataset, SketchesDataset
-from lotus_od.datasets.outputs import FigureDataset, PageDataset, ScoresDataset
+from lotus_od.datasets.outputs import FigureDataset, FindingsDataset, PageDataset, ScoresDataset
 
 __all__ = [
     "CorpusDataset",
     "DemoCorpusDataset",
     "FigureDataset",
+    "FindingsDataset",
     "KnowledgeDataset",
     "ModelDataset",
     "PageDataset",
+    "RecordsDataset",
     "ScoresDataset",
     "SketchesDataset",
     "TableDataset",

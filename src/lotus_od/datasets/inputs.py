@@ -11,6 +11,7 @@ from lotus_od.corpus.folder import load_corpus
 from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.datasets.base import ReadOnly, table_preview
 from lotus_od.errors import LotusError
+from lotus_od.planting.records import Records, load_records
 from lotus_od.tables import ReadOptions, TableSource, open_table
 
 
@@ -77,3 +78,16 @@ class DemoCorpusDataset(CorpusDataset):
     @cached_property
     def _tables(self) -> list[LabelledTable]:
         return demo_corpus()
+
+
+class RecordsDataset(ReadOnly[Records]):
+    """A folder of real tables without labels, to plant errors in. Without a path it is empty."""
+
+    def __init__(self, path: str | None, metadata: dict[str, Any] | None = None) -> None:
+        self._path, self.metadata = path, metadata
+
+    def load(self) -> Records:
+        return load_records(self._path)
+
+    def _describe(self) -> dict[str, Any]:
+        return {"path": self._path}

@@ -1,5 +1,6 @@
 """Sketches, knowledge bases and models."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +15,17 @@ from lotus_od.knowledge.base import SHIPPED
 from lotus_od.knowledge.contents import overview
 from lotus_od.similarity.signature import Signature
 from lotus_od.storage.archive import read_archive, write_archive
+from lotus_od.storage.codec import decode, encode
 
 Signatures = dict[str, Signature]
-_SKETCHES_FORMAT = "sketches", 1
 
 
 class SketchesDataset(LocalFile[Signatures, Signatures]):
     def load(self) -> Signatures:
-        stored = read_archive(self.load_path, *_SKETCHES_FORMAT)
-        return {name: Signature.from_state(state) for name, state in stored.items()}
+        return read_archive(self.load_path, "sketches", {1: partial(decode, Signatures)})
 
     def save(self, data: Signatures) -> None:
-        states = {name: signature.state() for name, signature in data.items()}
-        write_archive(self.save_path, *_SKETCHES_FORMAT, states)
+        write_archive(self.save_path, "sketches", 1, encode(data))
 
     def preview(self) -> TablePreview:
         rows = [

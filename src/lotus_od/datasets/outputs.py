@@ -7,7 +7,7 @@ import polars as pl
 from kedro_datasets._typing import ImagePreview, TablePreview
 
 from lotus_od.datasets.base import LocalFile, table_preview
-from lotus_od.findings import Findings
+from lotus_od.results import Results
 from lotus_od.storage.atomic import atomic_path, write_text
 from lotus_od.tables import TableSource, open_table
 
@@ -15,19 +15,34 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class ScoresDataset(LocalFile[Findings, TableSource]):
+class ScoresDataset(LocalFile[Results, TableSource]):
     """The user's rows with their results, written and read a chunk at a time."""
 
     def load(self) -> TableSource:
         return open_table(self.load_path)
 
-    def save(self, data: Findings) -> None:
+    def save(self, data: Results) -> None:
         data.write_scores(self.save_path)
 
     def preview(self) -> TablePreview:
         """The oddest rows of the first chunk, which is the whole of a small table."""
         first = next(self.load().chunks())
         return table_preview(first.sort(pl.col("outlier_rank").cast(pl.Int64)))
+
+
+class FindingsDataset(LocalFile[Results, pl.DataFrame]):
+    """A line for each finding. It loads as text, since a value may be of any kind."""
+
+    def load(self) -> pl.DataFrame:
+        with self.load_path.open(encoding="utf-8-sig") as file:
+            separator = file.read(len("row,"))[-1]
+        return pl.read_csv(self.load_path, separator=separator, infer_schema=False)
+
+    def save(self, data: Results) -> None:
+        data.write_findings(self.save_path)
+
+    def preview(self) -> TablePreview:
+        return table_preview(self.load())
 
 
 class FigureDataset(LocalFile["Figure", bytes]):

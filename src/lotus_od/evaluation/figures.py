@@ -51,6 +51,17 @@ def _simplex(ax: Any, posterior: statistics.Posterior, method: str) -> None:
     ax.set(xlim=(-0.25, 1.25), ylim=(-0.25, 1), aspect="equal")
 
 
+def calibration_curves(calibration: pd.DataFrame) -> "Figure":
+    """On the diagonal, a finding's probability means what it says."""
+    figure, [ax] = _canvas("Calibration of the findings", (5.5, 5), 1, 1)
+    ax.plot([0, 1], [0, 1], color=GREY, linestyle=":")
+    for tables, bins in calibration[calibration["findings"] >= 10].groupby("tables"):
+        ax.plot(bins["probability"], bins["planted"], marker="o", label=f"{tables} tables")
+        ax.legend(frameon=False)
+    ax.set(xlabel="Probability of the finding", ylabel="Share that were planted errors")
+    return figure
+
+
 def critical_difference_diagram(results: pd.DataFrame) -> "Figure":
     """The paper's Figure 4. A bar joins methods that Nemenyi's test cannot tell apart."""
     require_extra("scikit_posthocs", "study")

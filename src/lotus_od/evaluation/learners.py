@@ -13,9 +13,13 @@ from lotus_od.evaluation.protocol import CHANCE, Detection, Fold
 
 
 def lotus_inputs(fold: Fold) -> Any:
-    parts = "tables", "similarity", "detectors", "knowledge", "selection", "model", "estimator.py"
+    parts = "tables", "similarity", "detectors", "knowledge", "selection", "model"
     libraries = [version(name) for name in ("numpy", "scikit-learn", "ott-jax")]
-    return source_hash(*parts), libraries, fold.knowledge.fingerprint
+    return (
+        source_hash(*parts, "checks", "weighing", "estimator.py"),
+        libraries,
+        fold.knowledge.fingerprint,
+    )
 
 
 def lotus(X: np.ndarray, fold: Fold, seed: int, **settings: Any) -> Detection:
@@ -26,13 +30,13 @@ def lotus(X: np.ndarray, fold: Fold, seed: int, **settings: Any) -> Detection:
 
 def paper_rule(X: np.ndarray, fold: Fold, seed: int) -> PipelineSpec:
     """What `Lotus("paper")` recommends. Fitting it apart lets the study share and keep the fit."""
-    from lotus_od.selection import distances_for, recommend
-    from lotus_od.tables import as_table
+    from lotus_od.model.choice import choose_detectors
+    from lotus_od.model.sample import FitSample
+    from lotus_od.model.settings import Settings
 
-    sample = lotus_od.Lotus("paper", random_state=seed).sample(as_table(X))
-    signature = sample.signature(fold.knowledge.sketch_settings(seed))
-    distances = distances_for(signature, fold.knowledge, "paper")
-    return recommend(distances, fold.knowledge, "paper", signature.n_features).pipelines[0]
+    settings = Settings("paper", seed=seed)
+    sample = FitSample.of(X, settings.columns, seed)
+    return choose_detectors(sample, fold.knowledge, settings).pipelines[0]
 
 
 def paper_performance(fold: Fold) -> tuple[list[str], list[str], np.ndarray]:

@@ -92,7 +92,7 @@ def leave_out(knowledge: "KnowledgeBase", table: LabelledTable, folds: str) -> "
 
 def mark(detection: Detection, y: np.ndarray) -> dict[str, Any]:
     """The metrics of a detection. Scores that are not all finite are a failure."""
-    from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
+    from sklearn.metrics import average_precision_score, f1_score, precision_score, roc_auc_score
 
     if invalid := np.count_nonzero(~np.isfinite(detection.scores)):
         raise LotusError(f"{invalid} of {len(y)} scores are NaN or infinite.")
@@ -100,6 +100,9 @@ def mark(detection: Detection, y: np.ndarray) -> dict[str, Any]:
         "roc_auc": float(roc_auc_score(y, detection.scores)),
         "average_precision": float(average_precision_score(y, detection.scores)),
         "f1": np.nan if detection.labels is None else float(f1_score(y, detection.labels)),
+        "precision": np.nan
+        if detection.labels is None
+        else float(precision_score(y, detection.labels, zero_division=np.nan)),
         "pipeline": detection.pipeline,
     }
 

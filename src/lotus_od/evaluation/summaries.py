@@ -20,7 +20,9 @@ def over_seeds(results: pd.DataFrame) -> pd.DataFrame:
     has_labels = results.groupby("method")["f1"].transform("count") > 0
     filled.loc[failed & has_labels, "f1"] = 0.0
     runs = filled.groupby(["folds", "method", "table", "source_group"], sort=False)
-    means = runs[["roc_auc", "average_precision", "f1", "cpu_seconds", "failed"]].mean()
+    means = runs[
+        ["roc_auc", "average_precision", "f1", "precision", "cpu_seconds", "failed"]
+    ].mean()
     return means.assign(seeds=runs["seed_run"].nunique()).reset_index()
 
 
@@ -33,6 +35,7 @@ def summary(results: pd.DataFrame) -> pd.DataFrame:
         roc_auc=("roc_auc", "mean"),
         average_precision=("average_precision", "mean"),
         f1=("f1", "mean"),
+        precision=("precision", "mean"),
         cpu_seconds=("cpu_seconds", "mean"),
         tables=("table", "size"),
         failed_tables=("failed", lambda share: int((share > 0).sum())),

@@ -42,6 +42,7 @@ class Result:
     roc_auc: float = np.nan
     average_precision: float = np.nan
     f1: float = np.nan
+    precision: float = np.nan
     cpu_seconds: float = 0.0
     pipeline: str = ""
     error: str = ""
@@ -90,9 +91,8 @@ def run_trials(
         if method.needs_meta_features:
             fold = replace(fold, meta_features=features)
             result = replace(result, cpu_seconds=described[table.name].cpu_seconds)
-        key = content_key(
-            "trial", name, samples.keys[table.name, seed_run], seed_run, method.depends_on(fold)
-        )
+        inputs = samples.keys[table.name, seed_run], seed_run, method.depends_on(fold)
+        key = content_key("trial", name, *inputs, source_hash("evaluation/protocol.py"))
         trial = partial(_trial, method, fold, seed_run)
         warm_up = partial(trial, sample.sample(WARM_UP_ROWS, seed_run))
         results.append(result)
@@ -126,7 +126,7 @@ def _fit_chosen(
 ) -> list[Result]:
     """Complete the results that only name a pipeline. Equal choices share one fit."""
     named, pyod = {table.name: table for table in tables}, version("pyod")
-    jobs, code = {}, source_hash("detectors/paper")
+    jobs, code = {}, source_hash("detectors/paper", "evaluation/protocol.py")
     for index, result in enumerate(results):
         if result.error or not np.isnan(result.roc_auc):
             continue

@@ -14,8 +14,10 @@ from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.errors import LotusError, require_known
 from lotus_od.similarity.signature import Signature, SketchSettings
 from lotus_od.storage.archive import read_archive, write_archive
+from lotus_od.storage.codec import decode, encode
+from lotus_od.weighing import Weigher
 
-FORMAT = "knowledge base", 1
+KIND, VERSION = "knowledge base", 2
 SHIPPED = Path(__file__).with_name("shipped.lotus")
 METRICS = ("roc_auc", "average_precision", "seconds")
 
@@ -58,8 +60,9 @@ class KnowledgeBase:
     3
     """
 
-    def __init__(self, tables: Iterable[KnownTable] = ()) -> None:
+    def __init__(self, tables: Iterable[KnownTable] = (), weigher: Weigher | None = None) -> None:
         self.tables = tuple(tables)
+        self.own_weigher = weigher
         self._performance: dict[str, Performance] = {}
 
     @staticmethod
@@ -74,15 +77,27 @@ class KnowledgeBase:
             return source
         return KnowledgeBase.shipped() if source is None else KnowledgeBase.load(source)
 
+    @property
+    def weigher(self) -> Weigher:
+        """How evidence becomes a probability. Without one of its own, the shipped one."""
+        weigher = self.own_weigher or KnowledgeBase.shipped().own_weigher
+        assert weigher is not None
+        return weigher
+
+    def with_weigher(self, weigher: Weigher | None) -> "KnowledgeBase":
+        return KnowledgeBase(self.tables, weigher)
+
     def without(self, *groups: str) -> "KnowledgeBase":
-        """Leave out source groups. All that LOTUS learns is learnt afresh from what remains."""
+        """Leave out source groups. The choice of detectors is learnt afresh from the rest."""
         for group in groups:
             require_known("source group", group, {table.source_group for table in self.tables})
-        return KnowledgeBase(table for table in self.tables if table.source_group not in groups)
+        return KnowledgeBase(
+            (t for t in self.tables if t.source_group not in groups), self.own_weigher
+        )
 
     def without_tables(self, *names: str) -> "KnowledgeBase":
         left_out = self.select(names)
-        return KnowledgeBase(table for table in self.tables if table not in left_out)
+        return KnowledgeBase((t for t in self.tables if t not in left_out), self.own_weigher)
 
     def select(self, names: Sequence[str]) -> list[KnownTable]:
         for name in names:
@@ -91,7 +106,8 @@ class KnowledgeBase:
 
     def with_tables(self, tables: Iterable[KnownTable]) -> "KnowledgeBase":
         """Add tables; each replaces any known table of its name."""
-        return KnowledgeBase((self.by_name | {table.name: table for table in tables}).values())
+        by_name = self.by_name | {table.name: table for table in tables}
+        return KnowledgeBase(by_name.values(), self.own_weigher)
 
     @cached_property
     def by_name(self) -> dict[str, KnownTable]:
@@ -116,15 +132,16 @@ class KnowledgeBase:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that can change a recommendation."""
+        """A hash of all that can change a result."""
         from lotus_od.compute import content_key
 
         return content_key(
             [
-                (t.name, t.source_group, t.signature.state(), t.pipelines, t.results[:, :2])
+                (t.name, t.source_group, encode(t.signature), t.pipelines, t.results[:, :2])
                 for t in self.tables
             ],
             [(t.provenance["outliers"], t.provenance["search"]["metric"]) for t in self.tables],
+            encode(self.weigher),
         )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -133,21 +150,18 @@ class KnowledgeBase:
         tables = [
             vars(table)
             | {
-                "signature": table.signature.state(),
+                "signature": encode(table.signature),
                 "pipelines": np.array([place[key] for key in table.pipelines], np.int32),
             }
             for table in self.tables
         ]
-        write_archive(Path(path).expanduser(), *FORMAT, {"pipelines": list(keys), "tables": tables})
+        content = {"pipelines": list(keys), "tables": tables, "weigher": encode(self.own_weigher)}
+        write_archive(Path(path).expanduser(), KIND, VERSION, content)
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "KnowledgeBase":
-        content = read_archive(Path(path).expanduser(), *FORMAT)
-        keys = np.array(content["pipelines"], dtype=object)
-        for table in content["tables"]:
-            table["signature"] = Signature.from_state(table["signature"])
-            table["pipelines"] = tuple(keys[table["pipelines"]])
-        return KnowledgeBase(KnownTable(**table) for table in content["tables"])
+        readers = {1: lambda content: _read(content | {"weigher": None}), VERSION: _read}
+        return read_archive(Path(path).expanduser(), KIND, readers)
 
     def searched_tables(self, space: str) -> list[KnownTable]:
         """The tables of `performance(space)`, of which there must be some."""
@@ -173,6 +187,15 @@ class KnowledgeBase:
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {len(self.tables):,} tables>"
+
+
+def _read(content: dict[str, Any]) -> KnowledgeBase:
+    keys = np.array(content["pipelines"], dtype=object)
+    for table in content["tables"]:
+        table["signature"] = decode(Signature, table["signature"])
+        table["pipelines"] = tuple(keys[table["pipelines"]])
+    tables = [KnownTable(**table) for table in content["tables"]]
+    return KnowledgeBase(tables, decode(Weigher, content["weigher"]))
 
 
 @cache

@@ -5,9 +5,7 @@ matter, in which direction, in which neighbourhoods, and which kind of oddness. 
 stand in as mostly normal, so that verdicts of one kind are enough.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +15,7 @@ from lotus_od.detectors.members.log_scale import LogScale
 from lotus_od.detectors.members.scaling import State, apply_scaling
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.ensemble import Vote
-from lotus_od.model.reviewed import Verdicts, row_keys
+from lotus_od.model.reviewed import row_keys
 from lotus_od.model.threshold import CERTAIN, median_and_spread
 
 _BACKGROUND_ROWS = 1000
@@ -51,13 +49,18 @@ class Correction:
 
     @classmethod
     def fit(
-        cls, verdicts: Verdicts, reference: Reference, score: Callable[[np.ndarray], np.ndarray]
+        cls,
+        reviewed: np.ndarray,
+        is_outlier: np.ndarray,
+        reference: Reference,
+        reviewed_scores: np.ndarray,
+        reference_scores: np.ndarray,
     ) -> "Correction":
-        """`score` scores rows as the model did before any verdict."""
+        """The scores are those that the `reviewed` rows and the reference's had before."""
         scaling = reference.scaling("standard", 0)
-        landmarks = np.ascontiguousarray(apply_scaling(scaling, verdicts.rows[-_MAX_LANDMARKS:]).T)
+        landmarks = np.ascontiguousarray(apply_scaling(scaling, reviewed[-_MAX_LANDMARKS:]).T)
         rows = reference.rows[:_BACKGROUND_ROWS]
-        scores = score(rows)
+        scores = reference_scores[:_BACKGROUND_ROWS]
         distances = l1_matrix(apply_scaling(scaling, rows), landmarks)
         width = float(np.median(distances)) / 2 + 1e-6
         affordable = (spec for spec in _PROBES if relative_cost(spec, rows.shape[1]) <= 1)
@@ -65,12 +68,12 @@ class Correction:
         probes = tuple(Vote(member, LogScale.fit(member.score(rows)), 1.0) for member in members)
         draft = cls(probes, reference.scaling("rank", 0), scaling, landmarks, width, np.empty(0))
 
-        unreviewed = ~np.isin(row_keys(rows), row_keys(verdicts.rows))
-        all_scores = np.concatenate([score(verdicts.rows), scores[unreviewed]])
-        features = draft._features(np.vstack([verdicts.rows, rows[unreviewed]]), all_scores)
-        targets = np.concatenate([verdicts.is_outlier, np.zeros(unreviewed.sum())])
+        unreviewed = ~np.isin(row_keys(rows), row_keys(reviewed))
+        all_scores = np.concatenate([reviewed_scores, scores[unreviewed]])
+        features = draft._features(np.vstack([reviewed, rows[unreviewed]]), all_scores)
+        targets = np.concatenate([is_outlier, np.zeros(unreviewed.sum())])
         counts = np.full(len(targets), _BACKGROUND_WEIGHT / len(rows))
-        counts[: len(verdicts.rows)] = 1
+        counts[: len(reviewed)] = 1
         draft = replace(draft, weights=_logistic(features, _prior(all_scores), targets, counts))
         centre, spread = median_and_spread(draft.apply(rows, scores))
         return replace(draft, centre=centre, spread=spread)
@@ -92,14 +95,6 @@ class Correction:
             _RANK * (scores >= CERTAIN),
         ]
         return np.column_stack(blocks)
-
-    def state(self) -> dict[str, Any]:
-        return vars(self) | {"probes": [probe.state() for probe in self.probes]}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Correction":
-        probes: Any = tuple(map(Vote.from_state, state["probes"]))
-        return cls(**state | {"probes": probes})
 
 
 def _prior(scores: np.ndarray) -> np.ndarray:

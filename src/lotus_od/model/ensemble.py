@@ -1,7 +1,6 @@
 """The default's scorer: a weighted mean of members on one common scale."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -22,13 +21,6 @@ class Vote:
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         return self.weight * self.scale.apply(scores)
 
-    def state(self) -> dict[str, Any]:
-        return {"member": self.member.state(), "scale": vars(self.scale), "weight": self.weight}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Vote":
-        return cls(Member.from_state(state["member"]), LogScale(**state["scale"]), state["weight"])
-
 
 @dataclass(frozen=True)
 class Ensemble:
@@ -41,8 +33,8 @@ class Ensemble:
     @classmethod
     def fit(
         cls, recommendation: Recommendation, reference: Reference
-    ) -> tuple["Ensemble", Recommendation]:
-        """Fit the recommended members; also return the recommendation as it was carried out."""
+    ) -> tuple["Ensemble", Recommendation, np.ndarray]:
+        """Also returns the recommendation as it was carried out, and the reference's scores."""
         reserves, notes = list(recommendation.reserves), list(recommendation.notes)
         votes, total = [], np.zeros(len(reference.rows))
         for spec, weight in zip(recommendation.pipelines, recommendation.weights, strict=True):
@@ -58,20 +50,15 @@ class Ensemble:
                     spec = reserves.pop(0)
             votes.append(Vote(member, LogScale.fit(scores), weight))
             total += votes[-1](scores)
-        return cls(tuple(votes), *median_and_spread(total)), replace(
+        centre, spread = median_and_spread(total)
+        as_fitted = replace(
             recommendation,
             pipelines=tuple(vote.member.spec for vote in votes),
             reserves=tuple(reserves),
             notes=tuple(notes),
         )
+        return cls(tuple(votes), centre, spread), as_fitted, (total - centre) / spread
 
     def score(self, rows: np.ndarray) -> np.ndarray:
         total = sum((vote(vote.member.score(rows)) for vote in self.votes), np.zeros(len(rows)))
         return (total - self.centre) / self.spread
-
-    def state(self) -> dict[str, Any]:
-        return vars(self) | {"votes": [vote.state() for vote in self.votes]}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Ensemble":
-        return cls(tuple(map(Vote.from_state, state["votes"])), state["centre"], state["spread"])

@@ -1,90 +1,217 @@
-"""A fitted model and its file."""
+"""A fitted model. The estimator, the command line and the Kedro nodes all work through it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
-from tqdm import tqdm
+import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.model.alarms import fault_codes
-from lotus_od.model.reasons import Explainer
-from lotus_od.model.sample import FitSample
-from lotus_od.model.scorers import SCORERS, DefaultScorer, PaperScorer, Scorer
+from lotus_od.model.examiner import Examiner
+from lotus_od.model.findings import reasons, unusual_findings
+from lotus_od.model.inspection import Inspection
+from lotus_od.model.judgement import Judgement
+from lotus_od.model.reviewed import Reviewed
+from lotus_od.model.sample import MAX_ROWS, FitSample
+from lotus_od.model.scan import Scan, count_rows, placed_chunks, scan_rows, scan_table
+from lotus_od.model.scorers import DefaultScorer, PaperScorer
+from lotus_od.model.settings import Settings
+from lotus_od.model.threshold import CERTAIN, threshold_for_share
+from lotus_od.model.unusual import Explainer
 from lotus_od.selection import Recommendation
-from lotus_od.storage.archive import read_archive, write_archive
-from lotus_od.tables import Table, TableSource
+from lotus_od.tables import ColumnOptions, Table, TableSource, find_column, fit_sample
+from lotus_od.tables.sampling import take_rows
+from lotus_od.weighing import Weigher
 
-FORMAT = "model", 1
+MAX_SAVED_SCORES = 200_000
+# Up to this many encoded values of the fitted rows are kept, so that verdicts can score them again.
+_MAX_KEPT_VALUES = 100_000_000
+_PYOD_CONTAMINATION = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """`scores` are those of all fitted rows, where they are known. `judged` has all those rows,
+    or else the sample's; the paper's method has none."""
+
+    settings: Settings
     sample: FitSample
     recommendation: Recommendation
-    scorer: Scorer
+    scorer: DefaultScorer | PaperScorer
+    threshold: float = CERTAIN
+    scores: np.ndarray | None = None
+    judged: Judgement | None = None
 
     @classmethod
-    def fit(cls, sample: FitSample, recommendation: Recommendation) -> "Model":
-        scorer, as_fitted = SCORERS[recommendation.method].fit(sample, recommendation)
-        return cls(sample, as_fitted, scorer)
+    def fit(
+        cls,
+        table: Table | TableSource,
+        sample: FitSample,
+        recommendation: Recommendation,
+        weigher: Weigher,
+        settings: Settings,
+        inspect: bool = False,
+    ) -> tuple[Self, Scan]:
+        """With `inspect`, the same pass also compares the rows, and the scan has the findings."""
+        settings = replace(
+            settings, entity=_usable(settings.entity, sample), time=_usable(settings.time, sample)
+        )
+        if recommendation.method == "paper":
+            paper = PaperScorer(recommendation.pipelines[0], sample.matrix, sample.seed)
+            as_fitted = replace(
+                recommendation, pipelines=(paper.fitted.spec,), notes=paper.fitted.notes
+            )
+            model = cls(settings, sample, as_fitted, paper)
+            scores = np.empty(sample.n_rows) if sample.is_whole else model.score(table)
+            scores[sample.positions] = paper.sample_scores()
+            return model.with_scores(scores), Scan(scores)
+        examiner, as_fitted = Examiner.fit(table, sample, recommendation)
+        scorer, encoder = DefaultScorer(examiner, weigher), sample.encoder
+        keeps_all = sample.n_rows * sample.matrix.shape[1] <= _MAX_KEPT_VALUES
+        # After an inspection, the scores of rows on their own serve only the saved model.
+        if inspect and sample.n_rows > MAX_SAVED_SCORES:
+            keeps_all = False
+        keep = np.arange(sample.n_rows) if keeps_all else sample.positions
+        if inspect:
+            scan = scan_table(scorer, encoder, table, settings.entity, settings.time, keep)
+        else:
+            scan = scan_rows(scorer, encoder, table, keep)
+        assert scan.judged is not None
+        model = cls(settings, sample, as_fitted, scorer, judged=scan.judged)
+        if not inspect:
+            return model.with_scores(scan.scores), scan
+        model = model.with_scores(scorer.score(scan.judged))
+        return model if keeps_all else replace(model, threshold=model._cut(scan.scores)), scan
+
+    def with_scores(self, scores: np.ndarray) -> Self:
+        """`scores` are those of the fitted rows, or of their sample."""
+        return replace(
+            self,
+            threshold=self._cut(scores),
+            scores=scores if len(scores) == self.sample.n_rows else None,
+        )
+
+    def _cut(self, scores: np.ndarray) -> float:
+        share, scorer = self.settings.share_of(self.sample.n_rows), self.scorer
+        if isinstance(scorer, PaperScorer):
+            return threshold_for_share(scores, _PYOD_CONTAMINATION if share is None else share)
+        if share is None:
+            return scorer.cut
+        cut = threshold_for_share(scores, share)
+        return cut if scorer.reviewed is None else float(np.clip(cut, 0, CERTAIN))
 
     def score(self, table: Table | TableSource) -> np.ndarray:
-        encoded = map(self.sample.encoder.transform, chunks_of(table, "Scoring"))
-        return np.concatenate([self.scorer.score(e.matrix, fault_codes(e)) for e in encoded])
-
-    def score_fitted(self, table: Table | TableSource | None) -> np.ndarray:
-        """The scores of the table that was fitted, or of its sample where it is not at hand."""
-        if table is None or self.sample.is_whole:
-            return self.scorer.sample_scores(self.sample)
-        scores = self.score(table)
-        if isinstance(self.scorer, PaperScorer):
-            scores[self.sample.positions] = self.scorer.sample_scores(self.sample)
-        return scores
+        """Each row's score on its own."""
+        encoder = self.sample.encoder
+        if isinstance(self.scorer, DefaultScorer):
+            return scan_rows(self.scorer, encoder, table).scores
+        matrices = (encoder.transform(chunk).matrix for _, chunk in placed_chunks(table, "Scoring"))
+        return np.concatenate([self.scorer.oddness(matrix) for matrix in matrices])
 
     def explain(self, table: Table) -> list[str]:
-        return self._explainer.explain(table, self.scorer.score_on_merit) if len(table) else []
+        """A reason for each row on its own, whether it is flagged or not."""
+        scan, rows = Scan(np.empty(0)), np.arange(len(table))
+        if isinstance(self.scorer, DefaultScorer):
+            scan = scan_rows(self.scorer, self.sample.encoder, table, describe=True)
+        return reasons(self._completed(scan, table, rows), rows).to_list()
+
+    def inspect(
+        self,
+        table: Table | TableSource,
+        scan: Scan | None = None,
+        verdicts: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> Inspection:
+        """`scan` is that of the fit, if `table` has just been fitted. `verdicts` are positions,
+        and whether each is an outlier: rows that look the same share a score, but not a verdict."""
+        has_share = self.settings.share_of(1) is not None
+        is_fitted = scan is not None or (has_share and self._is_fitted_table(table))
+        if scan is None and isinstance(self.scorer, DefaultScorer):
+            scan = scan_table(
+                self.scorer, self.sample.encoder, table, self.settings.entity, self.settings.time
+            )
+        elif scan is None:
+            known = self.scores is not None and self._is_fitted_table(table)
+            scan = Scan(self.scores if self.scores is not None and known else self.score(table))
+        # A count that the user set for the fitted table covers the findings across its rows too.
+        threshold = self._cut(scan.scores) if is_fitted else self.threshold
+        flagged = scan.scores > threshold
+        if verdicts is not None:
+            flagged[verdicts[0]] = verdicts[1]
+        findings = self._completed(scan, table, np.flatnonzero(flagged))
+        return Inspection(scan.scores, threshold, flagged, findings, scan.notes)
+
+    def _is_fitted_table(self, table: Table | TableSource) -> bool:
+        sample = self.sample
+        if count_rows(table) != sample.n_rows:
+            return False
+        matrix = sample.encoder.transform(take_rows(table, sample.positions)).matrix
+        return np.array_equal(matrix, sample.matrix)
+
+    def _completed(self, scan: Scan, table: Table | TableSource, rows: np.ndarray) -> pl.DataFrame:
+        """The scan's findings, and one for each of the sorted `rows` that has none."""
+        rows, parts = np.setdiff1d(rows, scan.findings["row"].to_numpy()), [scan.findings]
+        for start, chunk in placed_chunks(table, "Explaining") if len(rows) else ():
+            here = rows[slice(*np.searchsorted(rows, [start, start + len(chunk)]))]
+            if len(here):
+                known = scan.probabilities
+                probabilities = (
+                    np.full(len(here), np.nan) if known is None else known[here].astype(float)
+                )
+                cells = self._explainer.explain(chunk[here - start], self.scorer.oddness)
+                parts.append(unusual_findings(here, probabilities, cells))
+        return pl.concat(parts).sort("row", maintain_order=True)
 
     @cached_property
     def _explainer(self) -> Explainer:
         return Explainer(self.sample)
 
-    def corrected(self, table: Table, is_outlier: np.ndarray) -> "Model":
+    def corrected(self, table: Table, is_outlier: np.ndarray) -> Self:
+        """This model with further verdicts, on the rows of `table`."""
         if not isinstance(self.scorer, DefaultScorer):
             raise LotusError("The paper's method takes no verdicts. Use the default method.")
-        encoded = self.sample.encoder.transform(table)
-        scorer = self.scorer.corrected(
-            self.sample, encoded.matrix, fault_codes(encoded), is_outlier
+        judged = scan_rows(self.scorer, self.sample.encoder, table, np.arange(len(table))).judged
+        assert judged is not None
+        return self.with_reviewed(Reviewed(judged, is_outlier))
+
+    def with_reviewed(self, reviewed: Reviewed) -> Self:
+        on_sample = self._on_sample
+        assert (
+            isinstance(self.scorer, DefaultScorer)
+            and self.judged is not None
+            and on_sample is not None
         )
-        return replace(self, scorer=scorer)
+        scorer = self.scorer.corrected(self.sample, on_sample, reviewed)
+        return replace(self, scorer=scorer).with_scores(scorer.score(self.judged))
 
-    def save(self, path: Path, extras: dict[str, Any]) -> None:
-        content = {
-            "sample": self.sample.state(),
-            "recommendation": self.recommendation.state(),
-            "scorer": self.scorer.state(),
-        }
-        write_archive(path, *FORMAT, content | extras)
+    @property
+    def _on_sample(self) -> Judgement | None:
+        has_all = self.judged is not None and len(self.judged) == self.sample.n_rows
+        return (
+            self.judged[self.sample.positions]
+            if self.judged is not None and has_all
+            else self.judged
+        )
 
-    @classmethod
-    def load(cls, path: Path) -> tuple["Model", dict[str, Any]]:
-        """The model, and the extras that were saved with it."""
-        content = read_archive(path, *FORMAT)
-        sample = FitSample.from_state(content.pop("sample"))
-        recommendation = Recommendation.from_state(content.pop("recommendation"))
-        scorer = SCORERS[recommendation.method].from_state(content.pop("scorer"), sample)
-        return cls(sample, recommendation, scorer), content
+    def adapted(
+        self, table: Table | TableSource, spelling: ColumnOptions
+    ) -> tuple[Self, list[str]]:
+        """This model for a table of another spelling or period, and the dates that have moved."""
+        rows, _ = fit_sample(table, MAX_ROWS, self.sample.seed)
+        encoder, moved = self.sample.encoder.respelt(spelling).aligned(rows)
+        return replace(self, sample=replace(self.sample, encoder=encoder)), moved
+
+    def for_storing(self) -> Self:
+        """Without the fitted rows beyond the sample."""
+        return replace(self, judged=self._on_sample)
 
 
-def chunks_of(table: Table | TableSource, activity: str) -> Iterator[Any]:
-    """A file's chunks, with a progress bar if they take a while; a table in memory whole."""
-    if not isinstance(table, TableSource):
-        yield table
-        return
-    with tqdm(desc=activity, total=table.n_rows, unit=" rows", unit_scale=True, delay=2) as bar:
-        for chunk in table.chunks():
-            yield chunk
-            bar.update(len(chunk))
+def _usable(name: str | None, sample: FitSample) -> str | None:
+    """The column that the user means as the entity or the time."""
+    if name is None:
+        return None
+    kinds = {column.name: column.kind for column in sample.encoder.columns}
+    name = find_column(str(name), list(kinds))
+    if kinds[name] == "ignored":
+        raise LotusError(f"Column {name!r} is ignored, so it cannot be the entity or the time.")
+    return name

@@ -4,38 +4,41 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lotus_od.model.judgement import PROBABLY_WRONG, Judgement
 from lotus_od.model.threshold import CERTAIN
 
 
 @dataclass(frozen=True, eq=False)
-class Verdicts:
-    """Reviewed rows in the reference's units, the codes of their faults, and the verdicts."""
-
-    rows: np.ndarray
-    faults: np.ndarray
+class Reviewed:
+    judged: Judgement
     is_outlier: np.ndarray
 
-    def __getitem__(self, which: np.ndarray) -> "Verdicts":
-        return Verdicts(self.rows[which], self.faults[which], self.is_outlier[which])
+    def __getitem__(self, which: np.ndarray) -> "Reviewed":
+        return Reviewed(self.judged[which], self.is_outlier[which])
 
-    def after(self, earlier: "Verdicts | None") -> "Verdicts":
+    def after(self, earlier: "Reviewed | None") -> "Reviewed":
         """These added to `earlier` ones. Of two verdicts on one row, the later stands."""
         parts = [self] if earlier is None else [earlier, self]
-        both = Verdicts(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
-        _, from_end = np.unique(row_keys(both.rows, both.faults)[::-1], return_index=True)
-        return both[np.sort(len(both.rows) - 1 - from_end)]
+        judged = Judgement.joined([part.judged for part in parts])
+        both = Reviewed(judged, np.concatenate([part.is_outlier for part in parts]))
+        _, from_end = np.unique(row_keys(judged.rows, judged.faults)[::-1], return_index=True)
+        return both[np.sort(len(judged) - 1 - from_end)]
 
-    def enforce(self, rows: np.ndarray, faults: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def excused_rules(self) -> np.ndarray:
+        """The rules whose findings were dismissed twice or more, and more often than upheld."""
+        flagged = (self.judged.probability > PROBABLY_WRONG) & (self.judged.rule > 0)
+        rules, which = np.unique(self.judged.rule[flagged], return_inverse=True)
+        upheld = np.bincount(which, self.is_outlier[flagged])
+        dismissed = np.bincount(which) - upheld
+        return rules[(dismissed >= 2) & (dismissed > upheld)]
+
+    def enforce(self, judged: Judgement, scores: np.ndarray) -> np.ndarray:
         """Put the reviewed rows, and their copies, on their verdict's side of any threshold."""
-        keys, reviewed = row_keys(rows, faults), row_keys(self.rows, self.faults)
+        keys, reviewed = (row_keys(each.rows, each.faults) for each in (judged, self.judged))
         confirmed = np.isin(keys, reviewed[self.is_outlier])
         dismissed = np.isin(keys, reviewed[~self.is_outlier])
-        return np.select([confirmed, dismissed], [lifted(scores), scores.clip(max=0)], scores)
-
-
-def lifted(scores: np.ndarray) -> np.ndarray:
-    """The scores in the same order, but above any automatic threshold."""
-    return CERTAIN + np.logaddexp(0, scores)
+        lifted = CERTAIN + np.logaddexp(0, scores)
+        return np.select([confirmed, dismissed], [lifted, scores.clip(max=0)], scores)
 
 
 def row_keys(rows: np.ndarray, faults: np.ndarray | int = 0) -> np.ndarray:

@@ -1,16 +1,15 @@
 """The rows that a model is fitted on."""
 
 from dataclasses import dataclass
-from typing import Any
+from zlib import crc32
 
 import numpy as np
 
 from lotus_od.compute import content_key
 from lotus_od.detectors.members import Reference
 from lotus_od.detectors.paper import MAX_ROWS
-from lotus_od.model.alarms import fault_codes
 from lotus_od.similarity.signature import Signature, SketchSettings
-from lotus_od.tables import ColumnOptions, Encoder, Table, TableSource, fit_sample
+from lotus_od.tables import ColumnOptions, Encoded, Encoder, Table, TableSource, fit_sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +49,11 @@ class FitSample:
     def signature(self, settings: SketchSettings) -> Signature:
         return Signature.of(self.matrix, self.encoder.output_to_input, settings)
 
-    def state(self) -> dict[str, Any]:
-        return vars(self) | {"encoder": self.encoder.state()}
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "FitSample":
-        encoder: Any = Encoder.from_state(state["encoder"])
-        return cls(**state | {"encoder": encoder})
+def fault_codes(encoded: Encoded) -> np.ndarray:
+    """For each row, a number for the cells that the matrix cannot express, or 0 if it has none."""
+    faults, codes = encoded.faults, np.zeros(len(encoded.matrix), np.uint64)
+    kinds = zip(faults.columns, faults.descriptions, strict=True)
+    numbers = [1 + crc32(f"{column} {what}".encode()) for column, what in kinds]
+    np.add.at(codes, faults.rows, np.array(numbers, np.uint64))
+    return codes

@@ -13,7 +13,16 @@ from kedro.pipeline import Pipeline
 
 from lotus_od.errors import LotusError, describe_for_user
 
-_MAIN_OUTPUTS = "scores", "report", "model", "knowledge_base", "study_rope", "study_page"
+_MAIN_OUTPUTS = (
+    "scores",
+    "findings",
+    "summary",
+    "report",
+    "model",
+    "knowledge_base",
+    "study_rope",
+    "study_page",
+)
 _NOISY_LOGGERS = (
     "kedro.validation.type_extractor",
     "kedro.validation.parameter_validator",
@@ -52,7 +61,7 @@ class TerminalHooks:
 
     @hook_impl
     def after_node_run(self, outputs: dict[str, Any]) -> None:
-        self._summary = outputs.get("summary", self._summary)
+        self._summary = outputs.get("terminal_summary", self._summary)
 
     @hook_impl
     def after_pipeline_run(self, pipeline: Pipeline, catalog: DataCatalog) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from jinja2.utils import htmlsafe_json_dumps
 
-from lotus_od.findings import Findings
 from lotus_od.report.templating import clip, score_text
+from lotus_od.results import Results
 from lotus_od.review.rows import KEY_COLUMN, digest, own_columns, row_keys, text_cells
 
 _CELL_BYTES = 1_500_000
@@ -18,20 +18,20 @@ _CUTS = ((1_000, 5_000), (1_000, 200), (100, 200), (30, 60), (8, 30))
 
 
 def listing(
-    findings: Findings, positions: np.ndarray, rows: pl.DataFrame, n_listed: int
+    results: Results, positions: np.ndarray, rows: pl.DataFrame, n_listed: int
 ) -> dict[str, Any]:
     """`rows` are the file's rows at `positions`: those to list, then further reviewed ones."""
-    source, review, model = findings.source, findings.review, findings.model
+    source, review = results.source, results.review
     listed, names = rows.head(n_listed), own_columns(source.columns)
     header, cells, whole = _fitting_cells(listed, names)
-    keys, reasons = row_keys(rows).to_list(), model.explain(listed)
+    keys, reasons = row_keys(rows).to_list(), results.reasons(positions[:n_listed], listed)
     reviewed = np.flatnonzero(np.isin(positions, review.rows))
     is_outlier = review.is_outlier[np.searchsorted(review.rows, positions[reviewed])]
     earlier = {
         verdict: [keys[at] for at in reviewed[is_outlier == value]]
         for verdict, value in (("outlier", True), ("normal", False))
     }
-    kinds = {column.name: column.kind for column in model.columns_}
+    kinds = {column.name: column.kind for column in results.columns}
     shown = [kinds.get(name) for name in names[: len(header)]]
     return {
         "table": digest("\n".join([str(source.path.resolve()), *sorted(names)])),
@@ -44,9 +44,9 @@ def listing(
             {
                 "key": keys[at],
                 "number": int(row) + 1,
-                "rank": int(findings.ranks[row]),
-                "score": score_text(findings.scores[row]),
-                "flagged": bool(findings.flagged[row]),
+                "rank": int(results.ranks[row]),
+                "score": score_text(results.scores[row]),
+                "flagged": bool(results.flagged[row]),
                 "reason": clip(reasons[at], _REASON_CHARACTERS),
                 "cells": cells[at],
                 "whole": whole[at],

@@ -6,11 +6,11 @@ from importlib.resources import files
 
 import numpy as np
 
-from lotus_od.findings import Findings
 from lotus_od.model.threshold import CERTAIN
 from lotus_od.report.charts import histogram, map_points
 from lotus_od.report.listing import listing
 from lotus_od.report.templating import templates
+from lotus_od.results import Results
 
 # These bound the size of the page, together with the cuts of `listing`.
 _LISTED = 100, 300
@@ -21,36 +21,36 @@ _MAP_CELLS = 500_000
 _COLUMNS_SHOWN = 500
 
 
-def report_page(findings: Findings) -> str:
-    """The findings as HTML, under 5 MB for any table."""
-    model, scores = findings.model, findings.scores
-    unreviewed = findings.oddest_unreviewed(int(np.clip(findings.flagged.sum(), *_LISTED)))
-    reviewed = findings.review.rows[np.argsort(findings.ranks[findings.review.rows])]
+def report_page(results: Results) -> str:
+    """The results as HTML, under 5 MB for any table."""
+    model, scores = results.model, results.scores
+    unreviewed = results.oddest_unreviewed(int(np.clip(results.flagged.sum(), *_LISTED)))
+    reviewed = results.review.rows[np.argsort(results.ranks[results.review.rows])]
     carried = np.concatenate([unreviewed, reviewed[:_CARRIED_VERDICTS]])
     n_listed = len(unreviewed) + min(len(reviewed), _LISTED_REVIEWED)
-    positions = np.concatenate([carried, _backdrop(findings, carried[:n_listed])])
+    positions = np.concatenate([carried, _backdrop(results, carried[:n_listed])])
 
-    rows = findings.rows_at(positions)
+    rows = results.rows_at(positions)
     mapped = np.r_[:n_listed, len(carried) : len(positions)]
-    matrix = model.encoder_.transform(rows[mapped]).matrix
+    matrix = model.sample.encoder.transform(rows[mapped]).matrix
     points = map_points(matrix, scores[positions[mapped]])
-    data = listing(findings, carried, rows.head(len(carried)), n_listed)
+    data = listing(results, carried, rows.head(len(carried)), n_listed)
 
     style, script = _asset("report.css"), _asset("marks.js") + _asset("report.js")
     page = (
         templates()
         .get_template("report.html")
         .render(
-            findings=findings,
-            name=findings.source.path.name,
+            results=results,
+            name=results.source.path.name,
             total=len(scores),
-            flagged=int(findings.flagged.sum()),
+            flagged=int(results.flagged.sum()),
             certain=CERTAIN,
-            histogram=histogram(scores, model.threshold_),
+            histogram=histogram(scores, results.inspection.threshold),
             points=points[:n_listed].tolist(),
             backdrop=points[n_listed:].tolist(),
             one_feature=matrix.shape[1] == 1,
-            columns=sorted(model.columns_, key=lambda column: column.scored)[:_COLUMNS_SHOWN],
+            columns=sorted(results.columns, key=lambda column: column.scored)[:_COLUMNS_SHOWN],
             uncarried=max(0, len(reviewed) - _CARRIED_VERDICTS),
             data=data,
             style=style,
@@ -64,10 +64,10 @@ def report_page(findings: Findings) -> str:
     return page.encode(errors="replace").decode()  # A file's name need not be valid Unicode.
 
 
-def _backdrop(findings: Findings, listed: np.ndarray) -> np.ndarray:
+def _backdrop(results: Results, listed: np.ndarray) -> np.ndarray:
     """A sample of the other rows, against which the map shows the listed ones."""
-    total = len(findings.scores)
-    size = min(total, _MAP_ROWS, max(200, _MAP_CELLS // len(findings.source.columns)))
+    total = len(results.scores)
+    size = min(total, _MAP_ROWS, max(200, _MAP_CELLS // len(results.source.columns)))
     return np.setdiff1d(np.random.default_rng(0).choice(total, size, replace=False), listed)
 
 

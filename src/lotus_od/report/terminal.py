@@ -1,56 +1,72 @@
-"""Findings in a few lines for the terminal."""
+"""Results in a few lines for the terminal."""
 
 import numpy as np
 import polars as pl
 
-from lotus_od.findings import Findings
+from lotus_od.results import Results
 from lotus_od.tables.columns.wording import short
 
-_ROWS_SHOWN = 3
+_CAUSES_SHOWN = 15
 _COLUMNS_SHOWN = 6
 
 
-def summary(findings: Findings) -> str:
-    """What was found and how, in a few lines of plain text."""
-    flagged, total = int(findings.flagged.sum()), len(findings.scores)
-    name = findings.source.path.name
+def summary(results: Results) -> str:
+    """What was found, cause by cause, in a few lines of plain text."""
+    flagged, total = int(results.flagged.sum()), len(results.scores)
+    name = results.source.path.name
     lines = [
         f"{flagged:,} of the {total:,} rows of {name} {'stands' if flagged == 1 else 'stand'} out."
         if flagged
-        else f"Nothing stands out in the {total:,} rows of {name}."
+        else f"Nothing stands out in the {total:,} rows of {name}.",
+        *_causes(results),
     ]
-    top = findings.oddest_unreviewed(_ROWS_SHOWN)
-    top = top[findings.flagged[top]]
-    if len(top):
-        rows = findings.rows_at(top)
-        found = zip(_row_names(findings, top, rows), findings.model.explain(rows), strict=True)
-        lines += [f"  {name}: {reason}" for name, reason in found]
-    if unscored := [f"{c.name} ({c.kind})" for c in findings.model.columns_ if not c.scored]:
+    if unscored := [f"{c.name} ({c.kind})" for c in results.columns if not c.scored]:
         more = len(unscored) - _COLUMNS_SHOWN
         tail = f" and {more:,} more" if more > 0 else ""
         lines.append(f"Not scored: {', '.join(unscored[:_COLUMNS_SHOWN])}{tail}.")
-    if check := findings.label_check:
+    if check := results.label_check:
         lines.append(
             f"Against {check.column}: ROC AUC {check.roc_auc:.3f}, average precision "
             f"{check.average_precision:.3f}; {check.flagged_outliers:,} of its "
             f"{check.outliers:,} outliers are flagged."
         )
-    choice = findings.model.recommendation_
-    lines += [
-        f"Nearest known tables: {', '.join(each.name for each in choice.neighbours[:3])}.",
-        choice.basis,
-        *(f"  {w:4.0%} {spec}" for w, spec in zip(choice.weights, choice.pipelines, strict=True)),
-        *findings.notes,
-    ]
+    if results.model.recommendation.match:
+        lines.append(results.model.recommendation.basis)
+    lines += results.notes
     # A cell or a header must not be able to send commands to the terminal.
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
-def _row_names(findings: Findings, positions: np.ndarray, rows: pl.DataFrame) -> list[str]:
-    """Rows by their identifier if the table has one, or else by their number among the data."""
-    for column in findings.model.columns_:
+def _causes(results: Results) -> list[str]:
+    """The causes with the most rows, in the order of their oddest rows."""
+    causes = results.inspection.causes
+    if causes.is_empty():
+        return []
+    largest = pl.col("rows").rank("ordinal", descending=True) <= _CAUSES_SHOWN // 3
+    shown = causes.sort(largest.not_(), "cause").head(_CAUSES_SHOWN).sort("cause")
+    positions, lines = shown["oddest"].to_numpy(), []
+    unique, back = np.unique(positions, return_inverse=True)
+    names = _row_names(results, positions, results.rows_at(unique)[back])
+    for name, cause in zip(names, shown.to_dicts(), strict=True):
+        if cause["rows"] == 1:
+            lines.append(f"  {name}: {cause['reason']}")
+        else:
+            lines += [
+                f"  {cause['sentence']} in {cause['rows']:,} rows, such as",
+                f"    {name}: {cause['reason']}",
+            ]
+    if more := len(causes) - len(shown):
+        lines.append(f"  and {more:,} more {'cause' if more == 1 else 'causes'}")
+    return lines
+
+
+def _row_names(results: Results, positions: np.ndarray, rows: pl.DataFrame) -> list[str]:
+    """Rows by their number below the header, and by their identifier if they have one."""
+    names = [f"row {position + 1:,}" for position in positions]
+    for column in results.columns:
         if column.kind == "identifier" and column.name in rows.columns:
             cells = rows[column.name]
             if not cells.has_nulls():
-                return [f"{column.name} {short(str(cell))}" for cell in cells]
-    return [f"data row {position + 1:,}" for position in positions]
+                pairs = zip(names, cells, strict=True)
+                return [f"{name} ({column.name} {short(str(cell))})" for name, cell in pairs]
+    return names

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from lotus_od.findings import Review
+from lotus_od.results import Review
 from lotus_od.review.reading import Marked, read_marked
 from lotus_od.review.respelt import RespeltMatcher
 from lotus_od.review.rows import joined, own_columns, row_keys, text_cells

@@ -94,3 +94,12 @@ def _basis(unfamiliar: bool, trust: float, n_tables: int) -> str:
     if round(trust, 2) == 0:
         return f"No known table is a close match, so the choice rests on {overall}."
     return f"The choice rests {trust:.0%} on the nearest known tables, and otherwise on {overall}."
+
+
+def recommend_for_any_table(knowledge: KnowledgeBase, n_features: int = 20) -> Recommendation:
+    """The choice for a table that is near no known one."""
+    far = [
+        Distance(table.name, 1.0, 1.0, np.inf, np.inf)
+        for table in knowledge.searched_tables("wide")
+    ]
+    return recommend_default(far, knowledge, n_features)

@@ -1,9 +1,7 @@
 """What LOTUS chose for a table, and why."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from html import escape
-from typing import Any
 
 from lotus_od.detectors.spec import PipelineSpec
 
@@ -36,20 +34,6 @@ class Recommendation:
     reserves: tuple[PipelineSpec, ...] = ()
     notes: tuple[str, ...] = ()
 
-    def state(self) -> dict[str, Any]:
-        keys = {name: [spec.key for spec in getattr(self, name)] for name in _SPEC_FIELDS}
-        return asdict(self) | keys
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Recommendation":
-        fields: dict[str, Any] = {
-            name: tuple(v) if isinstance(v, list) else v for name, v in state.items()
-        }
-        fields["neighbours"] = tuple(Neighbour(**each) for each in state["neighbours"])
-        for name in _SPEC_FIELDS:
-            fields[name] = tuple(map(PipelineSpec.from_key, state[name]))
-        return cls(**fields)
-
     def _tables(self) -> dict[tuple[str, str], list[tuple[str, str]]]:
         chosen = zip(self.weights, self.pipelines, strict=True)
         return {
@@ -74,6 +58,3 @@ class Recommendation:
             for header, body in self._tables().items()
         )
         return f"<p>{escape(' '.join([self.basis, *self.notes]))}</p>{''.join(tables)}"
-
-
-_SPEC_FIELDS = ("pipelines", "reserves")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -38,15 +37,3 @@ class Signature:
         }
         sketches = {name: sketch(cloud, settings.rank) for name, cloud in clouds.items()}
         return cls(X.shape[1], sketches, profile_columns(X, names, settings.seed))
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "n_features": self.n_features,
-            "sketches": {name: each.state() for name, each in self.sketches.items()},
-            "profile": vars(self.profile),
-        }
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Signature":
-        sketches = {name: Sketch.from_state(each) for name, each in state["sketches"].items()}
-        return cls(state["n_features"], sketches, ColumnProfile(**state["profile"]))

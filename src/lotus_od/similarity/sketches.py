@@ -1,9 +1,7 @@
 """The few kilobytes that stand for a table in a knowledge base."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -42,15 +40,6 @@ class Sketch:
         masses = shell_masses(self.rank)
         costs = self.cells.costs_between(overlap(self.cells.masses, masses))
         return (costs * np.sqrt(np.outer(masses, masses))).ravel()
-
-    def state(self) -> dict[str, Any]:
-        """The sketch as JSON values and numeric arrays."""
-        state = {field.name: getattr(self, field.name) for field in fields(self)}
-        return state | {"counts": self.counts.tolist()}
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Sketch":
-        return cls(**{**state, "counts": np.array(state["counts"])})
 
 
 def sketch(cloud: np.ndarray, rank: int = 6) -> Sketch:

@@ -2,10 +2,10 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
@@ -14,6 +14,7 @@ from lotus_od.errors import LotusError
 from lotus_od.storage.atomic import atomic_path
 
 _HEADER, _NUMBERS, _ARRAY = "header.json", "arrays.bin", "$array"
+Stored = TypeVar("Stored")
 
 
 def write_archive(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
@@ -35,8 +36,8 @@ def write_archive(path: Path, kind: str, version: int, content: Mapping[str, Any
         archive.writestr(_NUMBERS, numbers)
 
 
-def read_archive(path: Path, kind: str, version: int) -> dict[str, Any]:
-    """Read what `write_archive` stored. No code in the file is ever run."""
+def read_archive(path: Path, kind: str, readers: Mapping[int, Callable[[Any], Stored]]) -> Stored:
+    """Pass what `write_archive` stored to the reader of its version. No code in it is run."""
     if not path.is_file():
         raise LotusError(f"There is no {kind} file at {path}.")
 
@@ -46,18 +47,22 @@ def read_archive(path: Path, kind: str, version: int) -> dict[str, Any]:
         dtype, shape, offset = item[_ARRAY]
         return np.frombuffer(numbers, dtype, prod(shape), offset).reshape(shape).copy()
 
+    damaged = LotusError(f"{path} is not a LOTUS {kind}, or it is damaged.")
     try:
         with ZipFile(path) as archive:
             numbers = archive.read(_NUMBERS)
             header = json.loads(archive.read(_HEADER), object_hook=put_back)
         found_kind, found_version, content = header["kind"], header["version"], header["content"]
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:
-        raise LotusError(f"{path} is not a LOTUS {kind}, or it is damaged.") from error
+        raise damaged from error
     if found_kind != kind:
         raise LotusError(f"{path} holds a LOTUS {found_kind}, not a {kind}.")
-    if found_version > version:
+    if found_version not in readers:
         raise LotusError(
             f"{path} has {kind} format {found_version}, and this LOTUS reads up to "
-            f"format {version}. Upgrade LOTUS to open it."
+            f"format {max(readers)}. Upgrade LOTUS to open it."
         )
-    return content
+    try:
+        return readers[found_version](content)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise damaged from error

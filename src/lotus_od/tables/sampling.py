@@ -13,7 +13,7 @@ def fit_sample(
 ) -> tuple[Table, np.ndarray]:
     """The rows to fit on, and their positions in the table."""
     positions = fit_positions(table, max_rows, seed)
-    return _take(table, positions), positions
+    return take_rows(table, positions), positions
 
 
 def fit_positions(table: Table | TableSource, max_rows: int, seed: int | None) -> np.ndarray:
@@ -26,7 +26,7 @@ def fit_positions(table: Table | TableSource, max_rows: int, seed: int | None) -
     if rows <= max_rows:
         return np.arange(rows)
     positions = np.sort(np.random.default_rng(seed).choice(rows, max_rows, replace=False))
-    sample = _take(table, positions)
+    sample = take_rows(table, positions)
     watched = {
         index: keys
         for index in range(sample.shape[1])
@@ -48,7 +48,7 @@ def fit_positions(table: Table | TableSource, max_rows: int, seed: int | None) -
     return np.union1d(positions, np.array(added, int))
 
 
-def _take(table: Table | TableSource, positions: np.ndarray) -> Table:
+def take_rows(table: Table | TableSource, positions: np.ndarray) -> Table:
     return table.take(positions) if isinstance(table, TableSource) else table[positions]
 
 

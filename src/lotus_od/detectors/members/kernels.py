@@ -1,9 +1,8 @@
 """Compiled loops. Each treats a row on its own, so a score never depends on the batch."""
 
 import numpy as np
-from numba import njit
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+from lotus_od.compute.jit import kernel
 
 # Far beyond any real spread, and small enough that float32 sums of squares stay finite.
 FARTHEST = 1e12

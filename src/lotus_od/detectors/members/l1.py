@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lotus_od.detectors.members.kernels import kernel
+from lotus_od.compute.jit import kernel
 
 _FIXED_ONE = 2**30
 
@@ -61,10 +61,12 @@ def _cut_below(bits: np.ndarray, k: int) -> np.int32:
 def _sum_of_smallest(values: np.ndarray, bits: np.ndarray, k: int) -> float:
     """Summed in fixed point: integers vectorise, and give one result in any order of adding."""
     limit = np.int32(_cut_below(bits, k)).view(np.float32)
-    total = 0
+    scale = np.float32(_FIXED_ONE / max(limit, 1e-25))
+    # Every value counts as the limit at most, and the surplus ones are taken off again.
+    total = np.int64(k - len(values)) * np.int32(limit * scale)
     for index in range(len(values)):
-        total += np.int32(min(values[index], limit) / limit * np.float32(_FIXED_ONE))
-    return (total / _FIXED_ONE - (len(values) - k)) * np.float64(limit)
+        total += np.int32(min(values[index], limit) * scale)
+    return total / np.float64(scale)
 
 
 @kernel

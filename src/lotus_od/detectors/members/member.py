@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -37,13 +36,6 @@ class Member:
 
     def score(self, rows: np.ndarray) -> np.ndarray:
         return FAMILIES[self.spec.detector].score(self.detector, apply_scaling(self.scaling, rows))
-
-    def state(self) -> dict[str, Any]:
-        return {"pipeline": self.spec.key, "scaling": self.scaling, "detector": self.detector}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Member":
-        return cls(PipelineSpec.from_key(state["pipeline"]), state["scaling"], state["detector"])
 
 
 def relative_cost(spec: PipelineSpec, n_features: int) -> float:

@@ -3,13 +3,15 @@ from typing import Any
 
 import pandas as pd
 
-from lotus_od.detection import fitted_findings
+from lotus_od.detection import fit_and_inspect
 from lotus_od.errors import LotusError
 from lotus_od.estimator import Lotus
-from lotus_od.findings import Findings
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.model.sample import FitSample
+from lotus_od.model.settings import Settings
+from lotus_od.results import Results
 from lotus_od.selection import Distance, Recommendation, recommend
+from lotus_od.storage.codec import decode, encode
 from lotus_od.tables import TableSource
 
 
@@ -26,22 +28,24 @@ def choose(
             "Run the featurization and distance pipelines with the same parameters first."
         )
     measured = [Distance(**row) for row in distances.drop(columns="table").to_dict("records")]
-    return recommend(measured, knowledge, method, sample.matrix.shape[1]).state()
+    return encode(recommend(measured, knowledge, method, sample.matrix.shape[1]))
 
 
 def fit_and_score(
-    estimator: Lotus,
     table: TableSource,
     sample: FitSample,
     recommendation: Mapping[str, Any],
+    knowledge: KnowledgeBase,
+    settings: Settings,
     label: str | None,
     verdicts: TableSource | None,
-) -> tuple[Findings, Lotus]:
-    """Fit them without labels, score every row, and learn from any verdicts."""
-    model = estimator.fit_recommended(table, sample, Recommendation.from_state(recommendation))
-    return fitted_findings(model, table, label, verdicts), model
+) -> tuple[Results, Lotus]:
+    """Fit the checks and the detectors, learn from any verdicts, and inspect every row."""
+    choice = decode(Recommendation, recommendation)
+    results = fit_and_inspect(table, sample, choice, knowledge, settings, label, verdicts)
+    return results, Lotus.of(results.model)
 
 
-def as_scores(findings: Findings) -> Findings:
-    """The dataset draws the rows and their reasons from the findings, a chunk at a time."""
-    return findings
+def publish(results: Results) -> tuple[Results, Results, dict[str, Any]]:
+    """The scores, the findings and the summary. The first two datasets draw what they need."""
+    return results, results, results.summary()

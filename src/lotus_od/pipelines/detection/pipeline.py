@@ -9,7 +9,7 @@ from lotus_od.report.terminal import summary
 
 def create_pipeline() -> Pipeline:
     to_choose = ["table_distances", "table_sample", "knowledge", "params:method"]
-    to_fit = ["estimator", "input_table", "table_sample", "recommendation"]
+    to_fit = ["input_table", "table_sample", "recommendation", "knowledge", "settings"]
     return sampling() + group(
         "detection",
         [
@@ -17,11 +17,11 @@ def create_pipeline() -> Pipeline:
             Node(
                 nodes.fit_and_score,
                 [*to_fit, "params:label", "verdicts"],
-                ["findings", "model"],
+                ["results", "model"],
                 name="fit_and_score",
             ),
-            Node(nodes.as_scores, "findings", "scores", name="explain_rows"),
-            Node(report_page, "findings", "report", name="write_report"),
-            Node(summary, "findings", "summary", name="summarise"),
+            Node(nodes.publish, "results", ["scores", "findings", "summary"], name="explain_rows"),
+            Node(report_page, "results", "report", name="write_report"),
+            Node(summary, "results", "terminal_summary", name="summarise"),
         ],
     )

@@ -4,6 +4,7 @@ from kedro.pipeline import Node, Pipeline
 
 from lotus_od.evaluation import analyst, figures, halves, statistics, suites, summaries
 from lotus_od.evaluation.ablations import neighbour_counts, searches, solvers
+from lotus_od.evaluation.cells import dirty, planted, stability
 from lotus_od.pipelines.evaluation import nodes
 from lotus_od.pipelines.groups import group
 from lotus_od.pipelines.meta_data.pipeline import further_suites
@@ -14,6 +15,14 @@ ON_THE_PAGE = (
     *("neighbours", "solvers", "searches", "review_summary", "halves_summary"),
     *("simplex_default", "simplex_paper", "critical_difference", "distances_figure"),
     *("neighbours_figure", "solvers_figure", "searches_figure"),
+    *(
+        "planted_summary",
+        "planted_kinds",
+        "calibration_figure",
+        "dirty",
+        "stability",
+        "shaped_noise",
+    ),
 )
 RULES = ["study_protocol", "study_runner"]
 
@@ -33,6 +42,7 @@ def create_pipeline() -> Pipeline:
     )
     parts = [
         group("comparison", _comparison()),
+        group("cells", _cells()),
         group("ablations", _ablations()),
         group("experiments", _experiments()),
     ]
@@ -84,6 +94,61 @@ def _comparison() -> list[Node]:
             "corpus_distances",
             "study_distances_figure",
             name="draw_distances",
+        ),
+    ]
+
+
+def _cells() -> list[Node]:
+    known, runner = "knowledge_base", "study_runner"
+    planted_runs = ["study_planted", "study_planted_errors"]
+    return [
+        Node(
+            planted.unseen_tables,
+            ["records", known, *_params("generated_tables")],
+            "study_unseen_tables",
+            name="take_unseen_tables",
+        ),
+        Node(
+            planted.find_planted,
+            ["study_unseen_tables", known, *_params("protocol.seeds"), runner],
+            [*planted_runs, "study_planted_findings"],
+            name="find_planted_errors",
+        ),
+        Node(
+            planted.summarise_planted,
+            planted_runs,
+            ["study_planted_summary", "study_planted_kinds"],
+            name="summarise_planted",
+        ),
+        Node(
+            planted.calibration,
+            "study_planted_findings",
+            "study_calibration",
+            name="bin_probabilities",
+        ),
+        Node(
+            figures.calibration_curves,
+            "study_calibration",
+            "study_calibration_figure",
+            name="draw_calibration",
+        ),
+        Node(
+            dirty.score_dirty_tables,
+            [*_params("dirty"), known, runner],
+            "study_dirty",
+            name="score_dirty_tables",
+        ),
+        Node(
+            stability.measure_stability,
+            ["study_unseen_tables", known, runner],
+            "study_stability",
+            name="measure_stability",
+        ),
+        Node(
+            stability.flag_shaped_noise,
+            [known, *_params("noise.rows"), runner],
+            "study_shaped_noise",
+            name="flag_shaped_noise",
         ),
     ]
 

@@ -4,17 +4,17 @@ from typing import Any
 import numpy as np
 
 from lotus_od.corpus.labelled import LabelledTable
-from lotus_od.estimator import Lotus
 from lotus_od.model.sample import FitSample
+from lotus_od.model.settings import Settings
 from lotus_od.similarity.signature import Signature, SketchSettings
 from lotus_od.tables import TableSource
 
 Matrices = Mapping[str, tuple[np.ndarray, Sequence[str]]]
 
 
-def sample_table(estimator: Lotus, table: TableSource) -> FitSample:
+def sample_table(settings: Settings, table: TableSource) -> FitSample:
     """Draw the rows to fit on, and turn their dates, categories and gaps into numbers."""
-    return estimator.sample(table)
+    return FitSample.of(table, settings.columns, settings.seed)
 
 
 def table_matrices(sample: FitSample) -> Matrices:

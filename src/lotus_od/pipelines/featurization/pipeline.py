@@ -1,11 +1,11 @@
 from kedro.pipeline import Node, Pipeline
 
-from lotus_od.detection import estimator_for
+from lotus_od.model.settings import Settings
 from lotus_od.pipelines.featurization import nodes
 from lotus_od.pipelines.groups import group
 
 _SETTINGS = (
-    *("method", "contamination", "n_outliers", "label"),
+    *("method", "contamination", "n_outliers", "entity", "time", "label", "seed"),
     *("ignore", "kinds", "decimal", "date_order"),
 )
 
@@ -17,14 +17,14 @@ def create_pipeline() -> Pipeline:
 
 def sampling() -> Pipeline:
     """The rows to fit on. They are the user's data, so they are drawn again and never stored."""
-    settings = {name: f"params:{name}" for name in _SETTINGS} | {"random_state": "params:seed"}
+    settings = {name: f"params:{name}" for name in _SETTINGS}
     return group(
         "featurization",
         [
-            Node(estimator_for, settings, "estimator", name="configure_estimator"),
+            Node(Settings.of, settings, "settings", name="check_settings"),
             Node(
                 nodes.sample_table,
-                ["estimator", "input_table"],
+                ["settings", "input_table"],
                 "table_sample",
                 name="sample_and_encode",
             ),

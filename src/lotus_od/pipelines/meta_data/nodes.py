@@ -10,7 +10,11 @@ from lotus_od.corpus.suites import Suites, development_tables
 from lotus_od.gamaod import SearchSettings
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.learning import Assignment, assemble, assign, search_tables
+from lotus_od.planting.lessons import gather_lessons
+from lotus_od.planting.records import Records, for_learning
+from lotus_od.selection.default import recommend_for_any_table
 from lotus_od.similarity.signature import Signature
+from lotus_od.weighing.training import fit_weigher
 
 
 def download(folder: str) -> list[str]:
@@ -35,7 +39,7 @@ def search(work: Sequence[Assignment], workers: Mapping[str, Any], cache: str) -
     return search_tables(work, Workers(**workers), cache)
 
 
-def build_knowledge_base(
+def add_tables(
     earlier: KnowledgeBase,
     work: Sequence[Assignment],
     performance: pd.DataFrame,
@@ -43,3 +47,19 @@ def build_knowledge_base(
 ) -> KnowledgeBase:
     """Store what each table looks like beside what worked on it."""
     return earlier.with_tables(assemble(work, performance, sketches))
+
+
+def learn_weigher(
+    knowledge: KnowledgeBase,
+    records: Records,
+    planting: Mapping[str, int],
+    seed: int,
+    workers: Mapping[str, Any],
+) -> KnowledgeBase:
+    """Plant errors in the records, if any are given, and learn what evidence is worth."""
+    if not records:
+        return knowledge
+    detectors = recommend_for_any_table(knowledge)
+    counts = planting["per_table"], planting["generated_tables"]
+    lessons = gather_lessons(for_learning(records), detectors, *counts, seed, Workers(**workers))
+    return knowledge.with_weigher(fit_weigher(lessons))

@@ -26,10 +26,16 @@ def create_pipeline() -> Pipeline:
             Node(corpus_matrices, "new_tables", "corpus_matrices", name="drop_labels"),
             sketching("corpus"),
             Node(
-                nodes.build_knowledge_base,
+                nodes.add_tables,
                 ["earlier_knowledge", "assignments", "performance_table", "corpus_sketches"],
-                "knowledge_base",
+                "known_tables",
                 name="build_knowledge_base",
+            ),
+            Node(
+                nodes.learn_weigher,
+                ["known_tables", "records", "params:planting", "params:seed", "params:workers"],
+                "knowledge_base",
+                name="learn_weigher",
             ),
         ],
     )

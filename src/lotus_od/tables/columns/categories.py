@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from lotus_od.storage.codec import Variant
 from lotus_od.tables.columns import wording
 from lotus_od.tables.columns.cells import as_text, level_keys
 from lotus_od.tables.columns.measures import MISSING, Features
@@ -29,7 +30,7 @@ def count_levels(cells: pl.Series) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class Category:
+class Category(Variant):
     """One-hot features of the frequent levels, then rarity. Two levels take a single feature."""
 
     keys: tuple[str, ...]

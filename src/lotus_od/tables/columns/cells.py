@@ -45,6 +45,10 @@ def tidy(cells: pl.Series) -> pl.Series:
 
 def level_keys(cells: pl.Series) -> pl.Series:
     """One spelling for cells that mean the same: `DE` and ` de`, 7 and `7.0`. "" is no value."""
+    # Most identifiers need no tidying but for their case, and there are very many of them.
+    many = cells.dtype == pl.String and len(cells) > _PROBE_CELLS and not cells.has_nulls()
+    if many and cells.str.contains(r"^(?:[1-9][0-9]*|[A-Za-z][!-~]*[0-9])$").all():
+        return cells.str.to_lowercase()
     text = pl.first().str.replace(r"^(-?\d+)\.0+$", "${1}").str.replace(r"^0+(\d+)$", "${1}")
     return tidy(cells).to_frame().select(text.fill_null("")).to_series()
 

@@ -1,7 +1,7 @@
 """A table's columns as a numeric matrix, and the matrix back in the user's words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -41,6 +41,8 @@ class Encoded:
     matrix: np.ndarray
     """Finite float64, rows x features. It may be the caller's own array: do not write to it."""
     faults: Faults
+    values: Mapping[str, np.ndarray]
+    """The numbers, dates and booleans as they were read: NaN where a cell holds none."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,14 @@ class Encoder:
 
     def positions(self, table: Table) -> dict[str, int]:
         """Where each scored column lies in `table`: by name, or by place if either has none."""
+        present = self.present(table)
+        if missing := [repr(name) for name in self.coders if name not in present]:
+            listed = ", ".join(missing[:10]) + (", ..." if len(missing) > 10 else "")
+            raise LotusError(f"The table lacks columns that the model scores: {listed}.")
+        return {name: present[name] for name in self.coders}
+
+    def present(self, table: Table) -> dict[str, int]:
+        """Where each fitted column that `table` has lies in it."""
         fitted, given = [column.name for column in self.columns], column_names(table)
         unnamed = fitted == array_names(len(fitted)) and not set(self.coders) & set(given)
         if isinstance(table, np.ndarray) or unnamed:
@@ -161,10 +171,7 @@ class Encoder:
                 )
             given = fitted
         matches, place = match_columns(fitted, given), {name: at for at, name in enumerate(given)}
-        if missing := [repr(name) for name in self.coders if name not in matches]:
-            listed = ", ".join(missing[:10]) + (", ..." if len(missing) > 10 else "")
-            raise LotusError(f"The table lacks columns that the model scores: {listed}.")
-        return {name: place[matches[name]] for name in self.coders}
+        return {name: place[matches[name]] for name in fitted if name in matches}
 
     @cached_property
     def _keeps_values(self) -> bool:
@@ -180,14 +187,25 @@ class Encoder:
             kept = table if whole else table.take(list(positions.values()), axis=1)
             with np.errstate(all="ignore"):
                 if kept.dtype.kind != "f" or np.isfinite(kept.sum()):
-                    return Encoded(kept.astype(np.float64, copy=False), Faults())
+                    matrix = kept.astype(np.float64, copy=False)
+                    return Encoded(
+                        matrix,
+                        Faults(),
+                        dict(zip(positions, np.ascontiguousarray(matrix.T), strict=True)),
+                    )
         by_feature, found = np.empty((len(self.output_to_input), len(table))), []
+        values = {}
         for name, position in positions.items() if len(table) else ():
-            features, faults = self.coders[name].encode(get_column(table, position))
+            coder, cells = self.coders[name], get_column(table, position)
+            if isinstance(coder, Measure):
+                values[name] = coder.read(cells)
+                features, faults = coder.encode(cells, values[name])
+            else:
+                features, faults = coder.encode(cells)
             for index, feature in enumerate(features, self.features[name].start):
                 by_feature[index] = feature
             found += [(rows, name, what) for what, rows in faults.items() if len(rows)]
-        return Encoded(np.ascontiguousarray(by_feature.T), in_row_order(found))
+        return Encoded(np.ascontiguousarray(by_feature.T), in_row_order(found), values)
 
     def describe_many(
         self, column: str, cells: pl.Series | np.ndarray | Sequence[Any], similar: np.ndarray
@@ -203,25 +221,6 @@ class Encoder:
         phrases = self.coders[column].describe(cells, similar)
         name = " ".join(column.split())
         return [f"{name} {phrase}" for phrase in phrases]
-
-    def state(self) -> dict[str, Any]:
-        """Everything that `from_state` needs, as JSON values."""
-        return {
-            "columns": [asdict(column) for column in self.columns],
-            "coders": [asdict(coder) for coder in self.coders.values()],
-        }
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> Self:
-        columns = tuple(ColumnDecision(**column) for column in state["columns"])
-        scored, coders = [column for column in columns if column.scored], {}
-        for column, stored in zip(scored, state["coders"], strict=True):
-            fields: dict[str, Any] = {
-                key: tuple(value) if isinstance(value, list) else value
-                for key, value in stored.items()
-            }
-            coders[column.name] = CODERS[column.kind](**fields)
-        return cls(columns, coders)
 
 
 def _set_aside(names: list[str], asked: dict[str, str], bare: bool) -> dict[str, ColumnDecision]:

@@ -7,6 +7,7 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
+from lotus_od.storage.codec import Variant
 from lotus_od.tables.columns import wording
 from lotus_od.tables.columns.cells import TRUTH, as_text, probe, tidy
 from lotus_od.tables.columns.numbers import parse_numbers, settle_decimal
@@ -20,7 +21,7 @@ _EXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True)
-class Measure:
+class Measure(Variant):
     """A cell without a value gets the median. It is a fault if rare, and marked if common."""
 
     median: float = 0.0
@@ -43,6 +44,14 @@ class Measure:
 
     def _expand(self, values: np.ndarray) -> list[np.ndarray]:
         return [values]
+
+    def show(self, value: float, detail: float = 0.0) -> str:
+        """A value in words, with enough digits to show differences the size of `detail`."""
+        raise NotImplementedError
+
+    def show_cell(self, value: float, detail: float = 0.0) -> str:
+        """As `show`, for a value that stands in the table."""
+        return self.show(value, detail)
 
     def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
         """A value in words, and likewise the typical range of the features."""
@@ -83,7 +92,7 @@ class Measure:
             return ""
         example = wording.short(as_text(cells.gather(rows[:1]))[0])
         share = len(rows) / len(values)
-        return f'{share:.0%} of the cells are {self.stray}, such as "{example}", and count as gaps.'
+        return f'{share:.0%} of the cells are {self.stray}, such as "{example}".'
 
     def tolerant(self) -> Self:
         """The same column in a table where gaps are too common to be faults."""
@@ -95,9 +104,8 @@ class Measure:
         infinite = np.flatnonzero(np.isinf(values))
         return {MISSING: unread[blank], self.stray: unread[~blank], _INFINITE: infinite}
 
-    def encode(self, cells: pl.Series) -> Features:
-        values, faults = self.read(cells), {}
-        absent = ~np.isfinite(values)
+    def encode(self, cells: pl.Series, values: np.ndarray) -> Features:
+        absent, faults = ~np.isfinite(values), {}
         if absent.any():
             faults = {
                 what: rows
@@ -168,19 +176,21 @@ class Number(Measure):
         shifted = replace(self, origin=int(fitted.median))
         return shifted.fit(cells, shifted.read(cells))
 
+    def show(self, value: float, detail: float = 0.0) -> str:
+        if self.origin:
+            return f"{self.origin + round(value):,}"
+        years = 1800 <= self.low <= self.median <= 2100 and abs(value) < 10_000
+        return wording.number(value, detail, grouped=not years)
+
+    def show_cell(self, value: float, detail: float = 0.0) -> str:
+        # The cell itself keeps its cents, so that it can be searched for.
+        finest = min(detail or 0.1, 0.1) if round(value, 2) == value else detail
+        return self.show(value, finest) + (f" {self.unit}" if self.unit else "")
+
     def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
         spread = high[0] - low[0] or abs(value - low[0])
-        years = 1800 <= self.low <= self.median <= 2100
-        # The cell itself keeps its cents, so that it can be searched for.
-        finest = min(spread, 0.1) if round(value, 2) == value else spread
-        shown, start, end = (
-            f"{self.origin + round(each):,}"
-            if self.origin
-            else wording.number(each, detail, grouped=not years)
-            for each, detail in ((value, finest), (low[0], spread), (high[0], spread))
-        )
-        unit = f" {self.unit}" if self.unit else ""
-        return shown + unit, wording.span(start, end)
+        typical = wording.span(self.show(low[0], spread), self.show(high[0], spread))
+        return self.show_cell(value, spread), typical
 
 
 @dataclass(frozen=True)
@@ -202,5 +212,8 @@ class Boolean(Measure):
         truths = tidy(distinct).replace_strict(meanings, default=None, return_dtype=pl.Float64)
         return cells.replace_strict(distinct, truths, default=None).cast(pl.Float64).to_numpy()
 
+    def show(self, value: float, detail: float = 0.0) -> str:
+        return self.words[bool(value > 0)]
+
     def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
-        return self.words[value > 0], ", ".join(self.words[int(low[0]) : int(high[0]) + 1])
+        return self.show(value), ", ".join(self.words[int(low[0]) : int(high[0]) + 1])

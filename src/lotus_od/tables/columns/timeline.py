@@ -32,7 +32,7 @@ class Date(Measure):
         return parse_dates(cells, self.order).to_numpy()
 
     @property
-    def _times_only(self) -> bool:
+    def times_only(self) -> bool:
         return self.low >= 0 and self.high < DAY
 
     def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
@@ -55,7 +55,7 @@ class Date(Measure):
         """How far these dates have moved as a whole: 0 unless most are outside the usual range."""
         seconds = self.read(cells)
         seconds = seconds[np.isfinite(seconds)]
-        if len(seconds) < _MIN_DATES_TO_MOVE or self._times_only:
+        if len(seconds) < _MIN_DATES_TO_MOVE or self.times_only:
             return 0.0
         beyond = np.mean((seconds < self.usual[0]) | (seconds > self.usual[1])) > 0.5
         return float(np.median(seconds) - self.median) if beyond else 0.0
@@ -72,9 +72,14 @@ class Date(Measure):
             features.append((values / 3600 - self.day_starts) % 24)
         return features + ([_is_weekend(values)] if self.weekends else [])
 
+    def show(self, value: float, detail: float = 0.0) -> str:
+        if self.times_only:
+            return wording.clock(value)
+        return wording.moment(value, any(each % DAY for each in (self.low, self.median, self.high)))
+
     def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
         ends = low[0] * DAY + self.shift, high[0] * DAY + self.shift
-        if self._times_only:
+        if self.times_only:
             return wording.clock(value), wording.span(*map(wording.clock, ends))
         hourly = self.high - self.low < 7 * DAY and (self.low % DAY > 0 or self.high % DAY > 0)
         typical = wording.span(*(wording.moment(end, hourly) for end in ends))

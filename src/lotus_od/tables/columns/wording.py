@@ -44,3 +44,13 @@ def moment(seconds: float, with_time: bool, with_weekday: bool = False) -> str:
         return f"year {1970 + seconds / DAY / 365.2425:.0f}"
     weekday = f"{day:%a} " if with_weekday else ""
     return weekday + day.date().isoformat() + (f" {clock(seconds)}" if with_time else "")
+
+
+def duration(seconds: float) -> str:
+    units = {"days": DAY, "h": 3600, "min": 60}
+    unit = next((name for name, size in units.items() if abs(seconds) >= size), "s")
+    return f"{number(round(seconds / units.get(unit, 1), 1))} {unit}"
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

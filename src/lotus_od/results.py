@@ -1,17 +1,20 @@
-"""What a model found in a file: the one result behind scores.csv, the report and the summary."""
+"""What a model found in a file: all that the outputs, the report and the summary draw on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from lotus_od.estimator import Lotus
-from lotus_od.model.fitted import chunks_of
+from lotus_od.model.findings import reasons
+from lotus_od.model.fitted import Model
+from lotus_od.model.inspection import Inspection
+from lotus_od.model.scan import placed_chunks
 from lotus_od.tables import (
+    ColumnDecision,
     TableSource,
     check_output,
     find_column,
@@ -20,6 +23,7 @@ from lotus_od.tables import (
     write_scores,
 )
 
+SUMMARY_VERSION = 1
 _MOST_WARNINGS = 10
 
 
@@ -44,34 +48,43 @@ class Review:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class Results:
     source: TableSource
-    model: Lotus
-    scores: np.ndarray
+    model: Model
+    inspection: Inspection
     review: Review = field(default_factory=Review)
     label_check: LabelCheck | None = None
     remarks: tuple[str, ...] = ()
 
-    @cached_property
-    def flagged(self) -> np.ndarray:
-        """Rows with equal scored cells share a score, but each keeps its own verdict."""
-        flagged = self.scores > self.model.threshold_
-        flagged[self.review.rows] = self.review.is_outlier
-        return flagged
+    @property
+    def scores(self) -> np.ndarray:
+        return self.inspection.scores
 
-    @cached_property
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.inspection.flagged
+
+    @property
     def ranks(self) -> np.ndarray:
-        """1 for the oddest row. Rows with equal scores are ranked in the order of the file."""
-        order = pl.Series(self.scores).rank("ordinal", descending=True)
-        return order.to_numpy()
+        return self.inspection.ranks
+
+    @property
+    def columns(self) -> tuple[ColumnDecision, ...]:
+        return self.model.sample.encoder.columns
 
     @property
     def notes(self) -> tuple[str, ...]:
-        columns = (f"{each.name}: {each.warning}" for each in self.model.columns_ if each.warning)
-        fitted = (*islice(columns, _MOST_WARNINGS), *self.model.recommendation_.notes)
-        return (*self.source.notes, *fitted, *self.review.notes, *self.remarks)
+        columns = (f"{each.name}: {each.warning}" for each in self.columns if each.warning)
+        fitted = (*islice(columns, _MOST_WARNINGS), *self.model.recommendation.notes)
+        return (
+            *self.source.notes,
+            *fitted,
+            *self.inspection.notes,
+            *self.review.notes,
+            *self.remarks,
+        )
 
-    def checked_against(self, label: str | None) -> "Findings":
+    def checked_against(self, label: str | None) -> "Results":
         """Reviewed rows are left out of the check, since their scores follow their verdicts."""
         if not label:
             return self
@@ -101,20 +114,34 @@ class Findings:
         order = np.argsort(positions)
         return self.source.take(positions[order])[np.argsort(order)]
 
+    def reasons(self, positions: np.ndarray, rows: pl.DataFrame) -> list[str]:
+        """A reason for each of the file's `rows`, which are at `positions`, flagged or not."""
+        told = reasons(self.inspection.suspicions, positions)
+        if len(rest := told.is_null().arg_true()):
+            told = told.scatter(rest, self.model.explain(rows[rest]))
+        return told.to_list()
+
+    def summary(self) -> dict[str, Any]:
+        """The counts and the causes, as JSON values."""
+        causes = self.inspection.causes.select("cause", "sentence", "rows")
+        return {
+            "version": SUMMARY_VERSION,
+            "rows": len(self.scores),
+            "flagged": int(self.flagged.sum()),
+            "findings": len(self.inspection.findings),
+            "causes": causes.to_dicts(),
+            "notes": list(self.notes),
+        }
+
     def write_scores(self, path: Path) -> None:
         """Write the file's rows in order with the four result columns, by the path's suffix."""
         check_output(path, self.source)
-        write_scores(path, self._scored_chunks(), self.model.encoder_.decimal)
+        write_scores(path, self._scored_chunks(), self.model.sample.encoder.decimal)
+
+    def write_findings(self, path: Path) -> None:
+        write_scores(path, [self.inspection.findings], self.model.sample.encoder.decimal)
 
     def _scored_chunks(self) -> Iterator[pl.DataFrame]:
-        start = 0
-        for chunk in chunks_of(self.source, "Writing"):
-            here = slice(start, start + len(chunk))
-            flagged = np.flatnonzero(self.flagged[here])
-            reasons = pl.repeat(None, len(chunk), dtype=pl.String, eager=True)
-            if len(flagged):
-                reasons = reasons.scatter(flagged, self.model.explain(chunk[flagged]))
-            yield with_results(
-                chunk, self.scores[here], self.ranks[here], self.flagged[here], reasons
-            )
-            start += len(chunk)
+        for start, chunk in placed_chunks(self.source, "Writing"):
+            assert isinstance(chunk, pl.DataFrame)
+            yield with_results(chunk, *self.inspection.result_columns(start, start + len(chunk)))

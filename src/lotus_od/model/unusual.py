@@ -1,4 +1,4 @@
-"""Why a row scores high, in the user's own columns.
+"""What sets apart a row that no check explains, in the user's own columns.
 
 A column is a reason to the extent that the model's score falls when the row's cell is replaced
 by what similar rows have. Rows are similar in the other columns, above all in those that go
@@ -76,12 +76,11 @@ class Explainer:
         after = score(mended.reshape(-1, matrix.shape[1])).reshape(suspects.shape)
         drops = score(matrix)[:, None] / 2 - after / 2
         drops[np.take_along_axis(faulty, suspects, axis=1)] = np.finfo(float).max
-        # A value within its typical range is no reason, unless the row has no better one.
-        drops[~atypical & atypical.any(axis=1, keepdims=True)] = -np.inf
+        drops[~atypical] = -np.inf  # A value within its typical range is no reason.
         order = np.argsort(-drops, axis=1, kind="stable")
         places = np.argsort(order, axis=1)
         strong = (drops > 0) & (drops >= _MIN_SHARE * drops.max(axis=1, keepdims=True))
-        told = (places == 0) | (strong & atypical & (places < _MAX_REASONS))
+        told = atypical & ((places == 0) | (strong & (places < _MAX_REASONS)))
 
         phrases = np.full(suspects.shape, "", dtype=object)
         positions = self._encoder.positions(table)
@@ -89,7 +88,7 @@ class Explainer:
             name, kept = columns[column][0], told[rows, slots]
             cells = get_column(table, positions[name]).gather(rows[kept])
             phrases[rows[kept], slots[kept]] = self._encoder.describe_many(name, cells, near[kept])
-        return ["; ".join(filter(None, row)) for row in np.take_along_axis(phrases, order, axis=1)]
+        return [", ".join(filter(None, row)) for row in np.take_along_axis(phrases, order, axis=1)]
 
     def _scale(self, matrix: np.ndarray) -> np.ndarray:
         return apply_scaling(self._scaling, self._reference.units.apply(matrix))

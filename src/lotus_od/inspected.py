@@ -1,0 +1,41 @@
+"""An inspection as frames of the caller's own library."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import polars as pl
+
+from lotus_od.model.inspection import Inspection
+from lotus_od.tables import TableSource, with_results
+
+
+@dataclass(frozen=True, eq=False)
+class Inspected:
+    """What `Lotus.inspect` found: polars frames for a polars frame or a file, else pandas ones.
+
+    Attributes
+    ----------
+    scores : `outlier_score`, `outlier_rank`, `is_outlier` and `outlier_reason` for each row.
+    findings : a line for each finding. With pandas, it is indexed by its row's own label.
+    causes : a line for each `cause`, with a `sentence` and its number of `rows`.
+    notes : the checks that were skipped, and why.
+    """
+
+    scores: Any
+    findings: Any
+    causes: Any
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, inspection: Inspection, X: Any) -> Self:
+        scores = with_results(pl.DataFrame(), *inspection.result_columns(0, len(inspection.scores)))
+        frames = scores, inspection.findings, inspection.causes.select("cause", "sentence", "rows")
+        if isinstance(X, pl.DataFrame | pl.LazyFrame | TableSource):
+            return cls(*frames, inspection.notes)
+        import pandas as pd
+
+        scores_frame, findings, causes = (frame.to_pandas() for frame in frames)
+        if isinstance(X, pd.DataFrame):
+            scores_frame.index = X.index
+        findings.index = scores_frame.index[findings["row"].to_numpy() - 1]
+        return cls(scores_frame, findings, causes, inspection.notes)

@@ -1,0 +1,30 @@
+"""Choosing the whole-row detectors for a sample."""
+
+from dataclasses import replace
+from zlib import crc32
+
+import numpy as np
+
+from lotus_od.knowledge import KnowledgeBase
+from lotus_od.model.sample import FitSample
+from lotus_od.model.settings import Settings
+from lotus_od.selection import Distance, Recommendation, distances_for, recommend
+
+
+def choose_detectors(
+    sample: FitSample, knowledge: KnowledgeBase, settings: Settings
+) -> Recommendation:
+    """What Kedro's featurization and distance pipelines, and the first node of detection, do."""
+    signature = sample.signature(knowledge.sketch_settings(sample.seed))
+    distances = distances_for(signature, knowledge, settings.method)
+    if settings.neighbours == "random":
+        distances = _shuffled(distances, sample)
+    return recommend(distances, knowledge, settings.method, signature.n_features)
+
+
+def _shuffled(distances: list[Distance], sample: FitSample) -> list[Distance]:
+    """The same transport distances, dealt to the known tables at random."""
+    rng = np.random.default_rng([sample.seed, crc32(sample.matrix[0].tobytes())])
+    names = rng.permutation([distance.other for distance in distances]).tolist()
+    pairs = zip(distances, names, strict=True)
+    return [replace(each, other=name, column_mismatch=np.inf) for each, name in pairs]

@@ -1,0 +1,132 @@
+"""One pass over a table: its rows' scores and, when asked, its findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+from tqdm import tqdm
+
+from lotus_od.checks import Evidence, WholeTable, examine_whole
+from lotus_od.compute.blocks import in_threads
+from lotus_od.model.examiner import Part
+from lotus_od.model.findings import SCHEMA
+from lotus_od.model.judgement import Judgement
+from lotus_od.model.scorers import DefaultScorer
+from lotus_od.tables import Encoder, Table, TableSource
+from lotus_od.tables.columns.typed import TypedTable
+from lotus_od.tables.limits import chunk_rows
+
+# Checks that compare rows hold the whole table in memory.
+MAX_WHOLE_ROWS, MAX_WHOLE_CELLS = 2_000_000, 25_000_000
+_NO_ROWS = np.empty(0, int)
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """`judged` has the rows that were asked for, each judged on its own."""
+
+    scores: np.ndarray
+    judged: Judgement | None = None
+    probabilities: np.ndarray | None = None
+    findings: pl.DataFrame = field(default_factory=SCHEMA.to_frame)
+    notes: tuple[str, ...] = ()
+
+
+def scan_rows(
+    scorer: DefaultScorer,
+    encoder: Encoder,
+    table: Table | TableSource,
+    keep: np.ndarray = _NO_ROWS,
+    describe: bool = False,
+) -> Scan:
+    """Judge each row on its own. `keep` has sorted positions."""
+
+    def scan(placed: tuple[int, Table]) -> Scan:
+        start, chunk = placed
+        return _scan_part(scorer, start, scorer.examiner.read(chunk, encoder), [], keep, describe)
+
+    return _joined(list(in_threads(scan, placed_chunks(table, "Scoring"))))
+
+
+def scan_table(
+    scorer: DefaultScorer,
+    encoder: Encoder,
+    table: Table | TableSource,
+    entity: str | None,
+    time: str | None,
+    keep: np.ndarray = _NO_ROWS,
+) -> Scan:
+    """Judge each row also against the other rows, unless the table is too large for that."""
+    n_rows = count_rows(table)
+    if n_rows > min(MAX_WHOLE_ROWS, MAX_WHOLE_CELLS // len(encoder.columns)):
+        note = (
+            "Duplicates, series, date formats and spelling in free text were not checked: "
+            f"the limit for those is {MAX_WHOLE_ROWS:,} rows and {MAX_WHOLE_CELLS:,} cells."
+        )
+        return replace(scan_rows(scorer, encoder, table, keep, describe=True), notes=(note,))
+    chunks = placed_chunks(table, "Reading")
+    parts = list(in_threads(lambda each: (each[0], scorer.examiner.read(each[1], encoder)), chunks))
+    whole = WholeTable(TypedTable.joined([part.table for _, part in parts]), entity, time)
+    evidence = examine_whole(whole)
+
+    def scan(placed: tuple[int, Part]) -> Scan:
+        start, part = placed
+        here = [each.within(start, start + len(part.rows)) for each in evidence]
+        return _scan_part(scorer, start, part, here, keep, describe=True)
+
+    # Popped, so that each part's working arrays are freed as soon as it is done.
+    scans = list(in_threads(scan, (parts.pop(0) for _ in range(len(parts)))))
+    return replace(_joined(scans), notes=tuple(whole.notes))
+
+
+def _scan_part(
+    scorer: DefaultScorer,
+    start: int,
+    part: Part,
+    across_rows: list[Evidence],
+    keep: np.ndarray,
+    describe: bool,
+) -> Scan:
+    evidence = scorer.examiner.checks.examine(part.table)
+    judged, weighed = scorer.judge(part, evidence + across_rows)
+    scan = Scan(scorer.score(judged))
+    if describe:
+        findings = weighed.findings(part.table).with_columns(pl.col("row") + start)
+        scan = replace(scan, probabilities=judged.probability.astype(np.float16), findings=findings)
+    kept = keep[slice(*np.searchsorted(keep, [start, start + len(judged)]))] - start
+    if across_rows and len(kept):
+        narrowed = [
+            replace(each, suspects=np.intersect1d(each.suspects, kept, assume_unique=True))
+            for each in evidence
+        ]
+        judged, _ = scorer.judge(part, narrowed)
+    return replace(scan, judged=judged[kept])
+
+
+def _joined(scans: list[Scan]) -> Scan:
+    probabilities = [scan.probabilities for scan in scans if scan.probabilities is not None]
+    return Scan(
+        np.concatenate([scan.scores for scan in scans]),
+        Judgement.joined([scan.judged for scan in scans if scan.judged is not None]),
+        np.concatenate(probabilities) if probabilities else None,
+        pl.concat(scan.findings for scan in scans),
+    )
+
+
+def count_rows(table: Table | TableSource) -> int:
+    return table.n_rows if isinstance(table, TableSource) else len(table)
+
+
+def placed_chunks(table: Table | TableSource, activity: str) -> Iterator[tuple[int, Table]]:
+    """Each chunk with the position of its first row. A file that takes a while shows progress."""
+    if not isinstance(table, TableSource):
+        size = chunk_rows(table.shape[1])
+        yield from ((start, table[start : start + size]) for start in range(0, len(table), size))
+        return
+    start = 0
+    with tqdm(desc=activity, total=table.n_rows, unit=" rows", unit_scale=True, delay=2) as bar:
+        for chunk in table.chunks():
+            yield start, chunk
+            start += len(chunk)
+            bar.update(len(chunk))
