@@ -17,7 +17,7 @@ def plantings():
         planter.scatter(60)
         return frame, planter.result()
 
-    return [plant(seed) for seed in range(15)]
+    return [plant(seed) for seed in range(24)]
 
 
 def test_the_truth_lists_every_changed_cell(plantings):
@@ -30,7 +30,10 @@ def test_the_truth_lists_every_changed_cell(plantings):
         assert all(cell in told or (cell[0], "") in told for cell in changed)
         untouched = planted.is_wrong[: len(frame)] & ~(before != after[: len(before)]).any(axis=1)
         assert {kind for row, _, kind in planted.errors if row < len(frame) and untouched[row]} <= {
-            "repeated key"
+            "repeated key",
+            "wrong time",
+            "far row",
+            "stuck",
         }
         assert planted.is_wrong[len(frame) :].all()
 

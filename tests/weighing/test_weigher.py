@@ -28,7 +28,12 @@ def test_arrays_that_would_lead_outside_the_features_are_refused():
 
 
 def test_the_shipped_weigher_has_not_seen_the_held_out_tables():
-    real = [name for name in KnowledgeBase.shipped().weigher.tables if "generated" not in name]
+    shipped = KnowledgeBase.shipped()
+    real = [
+        name
+        for name in set(shipped.weigher.tables) - set(shipped.by_name)
+        if "generated" not in name
+    ]
     assert len(real) > 30
     assert not any(is_held_out(source_group(name)) for name in real)
 

@@ -44,7 +44,12 @@ def duplicates(whole: WholeTable) -> Iterator[Evidence]:
     for key in keys:
         codes = np.where((key.levels.keys == GAP)[key.levels.codes] | is_copy, -1, key.levels.codes)
         yield from _repeated_keys([key], codes)
-    if (series := whole.series) and 0 < len(series.repeats) < (1 - _UNIQUE) / 2 * table.n_rows:
+    # Events may well coincide. Only readings at regular times have one row for each.
+    if (
+        (series := whole.series)
+        and series.regularity > 0.5
+        and 0 < len(series.repeats) < (1 - _UNIQUE) / 2 * table.n_rows
+    ):
         codes = np.full(table.n_rows, -1)
         is_new = np.ones(len(series.order), bool)
         is_new[series.repeats] = False

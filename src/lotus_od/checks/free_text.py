@@ -34,32 +34,39 @@ def misspelt_text(whole: WholeTable) -> Iterator[Evidence]:
 
 
 def _misspelt_words(column: Words) -> Iterator[Evidence]:
-    """Cells with a word that occurs nowhere else, and is one or two edits from a common one."""
+    """Cells with a word that hardly occurs elsewhere, and is one or two edits from a common one."""
     levels = column.levels
     cells = pl.DataFrame(
         {"word": column.words.str.extract_all(r"\p{L}{3,}"), "rows": levels.counts}
     )
     words = cells.with_row_index("level").filter(pl.col("word").list.len() > 1).explode("word")
-    counted = words.group_by("word").agg(pl.col("rows").sum(), pl.col("level").first())
+    counted = words.group_by("word").agg(pl.col("rows").sum(), pl.col("level"))
     counted = counted.sort("rows", "word", descending=[True, False])
-    common, rare = counted.filter(pl.col("rows") > 2).head(MAX_VOCABULARY), counted.filter(rows=1)
+    common, rare = (
+        counted.filter(pl.col("rows") > 2).head(MAX_VOCABULARY),
+        counted.filter(pl.col("rows") <= 3),
+    )
     if common.is_empty() or rare.is_empty():
         return
     vocabulary, spelt = common["word"].to_list(), rare["word"].to_list()
     nearest, features = nearest_spellings(
-        spelt, np.ones(len(rare)), vocabulary, common["rows"].to_numpy()
+        spelt, rare["rows"].to_numpy(), vocabulary, common["rows"].to_numpy()
     )
     near = np.flatnonzero(~np.isnan(features["strength"]) & (features["edits"] <= 2))
     near = near[np.lexsort([features["strength"][near], -features["edits"][near]])]
+    if not len(near):
+        return
     likeliest = np.full(len(levels.keys), -1)
-    likeliest[rare["level"].to_numpy()[near]] = near
+    places = rare["level"].gather(near)
+    likeliest[places.explode().drop_nulls().to_numpy()] = np.repeat(
+        near, places.list.len().to_numpy()
+    )
     of_row = likeliest[levels.codes]
     suspects = np.flatnonzero(of_row >= 0)
-    if not len(suspects):
-        return
     shared = {
         "single_share": len(rare) / counted["rows"].sum(),
         "near_share": np.mean(features["edits"] == 1),
+        "lone_slips": len(near),
     }
     measure = only_at(
         suspects, {name: values[of_row[suspects]] for name, values in features.items()} | shared

@@ -10,6 +10,8 @@ from lotus_od.checks.evidence import SUSPECT, Check, Evidence, Features, Wording
 from lotus_od.checks.support.deviations import BULK_DEVIATIONS, Tails, deviation_features
 from lotus_od.tables.columns.typed import Measured, TypedTable
 
+GROSS_WIDTHS = 10
+"""A value this many times the typical range above it is always suspect."""
 _RARE_SIGN = 0.1
 
 
@@ -44,7 +46,11 @@ class Range(Check):
         low = -SUSPECT * self.below
         if self.negative_share < _RARE_SIGN and scale.low >= 0:
             low = max(low, scale.apply(np.zeros(1))[0])
-        suspects = np.flatnonzero((scaled > SUSPECT * self.above) | (scaled < low))
+        # On a logarithmic scale even a gross value may look near.
+        with np.errstate(over="ignore"):
+            gross = np.array([scale.high]) + GROSS_WIDTHS * (scale.high - scale.low + scale.step)
+        high = min(SUSPECT * self.above, scale.apply(gross)[0])
+        suspects = np.flatnonzero((scaled > high) | (scaled < low))
         values = column.values[suspects]
         suspects = suspects[(values != scale.pile) & ((values < scale.low) | (values > scale.high))]
 

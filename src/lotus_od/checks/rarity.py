@@ -17,7 +17,10 @@ _MAX_STATES = 200
 
 @dataclass(frozen=True, eq=False)
 class Rarity(Check):
-    """The levels that were seen more than once, by their keys; `singles` were seen once."""
+    """The levels that were seen more than once, by their keys; `singles` were seen once.
+
+    `n_rows` counts the rows with a value, since every value of a mostly empty column is rare.
+    """
 
     column: str
     keys: np.ndarray
@@ -48,7 +51,7 @@ class Rarity(Check):
                 levels.keys[kept],
                 levels.counts[kept],
                 int(singles),
-                table.n_rows,
+                int(levels.counts.sum()) or table.n_rows,
                 usual,
             )
 

@@ -1,7 +1,7 @@
 """A near-spelling of a commoner value of the column."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -41,26 +41,22 @@ class Spelling(Check):
         levels = column.levels
         repeated = np.flatnonzero(levels.counts > 1)
         repeated = repeated[np.argsort(levels.keys[repeated])]
-        common = repeated[np.argsort(-levels.counts[repeated], kind="stable")[:MAX_VOCABULARY]]
-        if len(common):
-            words = tuple(column.words.gather(common)), tuple(column.shown(levels.first[common]))
-            known = (
-                column.name,
-                *words,
-                levels.counts[common],
-                levels.keys[repeated],
-                levels.counts[repeated],
-            )
-            rare, _, features = cls(*known)._compare(column)
-            slips = (
-                ~np.isnan(features["strength"]) & (features["edits"] <= 2) if len(rare) else rare
-            )
-            counts = levels.counts[rare[slips]]
-            yield cls(
-                *known,
-                float(counts.sum() / levels.counts.sum()),
-                float(np.count_nonzero(counts < 3)),
-            )
+        # A mark for no value, such as N/A, can be misspelt too.
+        spelt = column.written(levels.first).str.strip_chars()
+        words = column.words.zip_with(column.words != "", spelt.str.to_lowercase())
+        frequencies = np.bincount(levels.codes) * (words != "").to_numpy()
+        common = np.lexsort([levels.keys, -frequencies])[
+            : min(np.count_nonzero(frequencies > 1), MAX_VOCABULARY)
+        ]
+        if not len(common):
+            return
+        vocabulary = tuple(words.gather(common)), tuple(column.shown(levels.first[common]))
+        known = levels.keys[repeated], levels.counts[repeated]
+        draft = cls(column.name, *vocabulary, frequencies[common], *known)
+        rare, _, features = draft._compare(column)
+        slips = levels.counts[rare[~np.isnan(features["strength"]) & (features["edits"] <= 2)]]
+        share = float(slips.sum() / len(levels.codes))
+        yield replace(draft, misspelt_share=share, lone_slips=float(np.count_nonzero(slips < 3)))
 
     def _compare(self, column: Words) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """The levels that are rarer than some other, the nearest word to each, and features."""
@@ -68,7 +64,7 @@ class Spelling(Check):
         counts = np.append(self.counts, 1)[places(self.keys, keys)]
         rare = np.flatnonzero((keys != GAP) & (counts <= max(1, self.frequencies[0] / 5)))
         if not len(rare):
-            return rare, rare, {"strength": np.empty(0)}
+            return rare, rare, dict.fromkeys(["strength", "edits"], np.empty(0))
         words = column.words.gather(rare).to_list()
         return rare, *nearest_spellings(words, counts[rare], self.vocabulary, self.frequencies)
 
@@ -81,6 +77,12 @@ class Spelling(Check):
             # Short codes are near each other by chance, so a common one is no slip.
             is_meant = (features["length"] < _SHORT) & (
                 features["count"] > _FEW * (1 + self.lone_slips)
+            )
+            # So are numbered codes that lie as close to each other.
+            is_meant |= (
+                features["in_digits"]
+                & (features["crowding"] <= 1)
+                & (self.lone_slips > len(self.vocabulary) / 2)
             )
             near = near[~is_meant[near]]
         place[rare[near]] = near

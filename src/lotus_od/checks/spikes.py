@@ -18,7 +18,9 @@ def spikes(whole: WholeTable) -> Iterator[Evidence]:
     if series := whole.series:
         smooth = [name for name, gain in series.smoothness.items() if gain > _MIN_SMOOTHNESS]
         for track in series.tracks(smooth):
-            yield _spikes(series, track)
+            # A quantity that mostly rests, such as rain, comes in bursts by its nature.
+            if not track.column.scale.is_mostly_pile:
+                yield _spikes(series, track)
 
 
 def _neighbours(track: Track) -> tuple[np.ndarray, np.ndarray]:

@@ -34,9 +34,11 @@ def _stuck(series: Series, track: Track) -> Iterator[Evidence]:
     )
     surprise = -(lengths - 2) * np.log(further_chance) - np.log(repeat_chance * len(lengths))
     runs = np.flatnonzero((lengths >= _MIN_RUN) & (surprise > -np.log(_MOST_EXPECTED)))
-    # Zero is where many quantities rest, and some entities never change.
-    resting = column.scale.apply(np.zeros(1))[0]
-    rests = (values[starts[runs]] == resting) & (np.mean(values[starts] == resting) > 0.005)
+    # Many quantities rest at zero or at a limit, and some entities never change.
+    resting = [column.scale.apply(np.zeros(1))[0], values.min(), values.max()]
+    rests = np.isin(
+        values[starts[runs]], [at for at in resting if np.mean(values[starts] == at) > 0.005]
+    )
     runs = runs[~rests & (lengths[runs] < track.sizes[track.entities[starts[runs]]])]
     if not len(runs):
         return
@@ -56,9 +58,7 @@ def _stuck(series: Series, track: Track) -> Iterator[Evidence]:
         "repeats": 1 - len(starts) / len(values),
         "regularity": series.regularity,
         "half_as_long": len(ordered) - np.searchsorted(ordered, length / 2),
-        "suspect_share": len(suspects) / len(values),
-        "value_share": elsewhere / len(starts),
-        "share_of_series": length / track.sizes[track.entities[starts[run_of]]],
+        "value_share_elsewhere": elsewhere / len(starts),
         "at_a_limit": (value == run_values[0]) | (value == run_values[-1]),
     }
     first_rows = track.rows[starts[run_of]]

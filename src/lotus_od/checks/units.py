@@ -134,15 +134,12 @@ def _mend(
     )
     features = {
         "strength": size,
-        "left": left[best],
         "left_share": left[best] / size,
         "edges": len(sides),
         "length": stop - start,
-        "share_of_series": (stop - start) / (whole.stop - whole.start),
         "outside_share": np.mean((departures < low) | (departures > high)),
         "widths_outside": abs(np.median(departures) - centre) / (high - low + step),
         "widths_mended": abs(np.median(mended - course[block]) - centre) / (high - low + step),
-        "factor": abs(np.log10(_CONVERSIONS[best, 0])),
         "is_flat": np.ptp(values[block]) == 0,
     }
     if features["outside_share"] > 0.5 or (len(sides) == 2 and features["left_share"] < 0.25):

@@ -11,7 +11,7 @@ from lotus_od.errors import LotusError
 from lotus_od.model.examiner import Examiner
 from lotus_od.model.findings import reasons, unusual_findings
 from lotus_od.model.inspection import Inspection
-from lotus_od.model.judgement import Judgement
+from lotus_od.model.judgement import Judgement, pull_for, pulled
 from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import MAX_ROWS, FitSample
 from lotus_od.model.scan import Scan, count_rows, placed_chunks, scan_rows, scan_table
@@ -77,7 +77,12 @@ class Model:
             scan = scan_table(scorer, encoder, table, settings.entity, settings.time, keep)
         else:
             scan = scan_rows(scorer, encoder, table, keep)
-        assert scan.judged is not None
+        assert scan.judged is not None and scan.probabilities is not None
+        scorer = replace(
+            scorer,
+            pull=pull_for(scan.judged.probability[sample.positions if keeps_all else slice(None)]),
+        )
+        pulled(scan.scores, scan.probabilities, scorer.pull)
         model = cls(settings, sample, as_fitted, scorer, judged=scan.judged)
         if not inspect:
             return model.with_scores(scan.scores), scan

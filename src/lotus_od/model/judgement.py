@@ -10,8 +10,9 @@ from lotus_od.model.threshold import CERTAIN
 
 PROBABLY_WRONG = 0.5
 """A row is flagged from this probability."""
-# Below it, the power of the probability that draws a row's score up towards the threshold.
-_PULL = 0.75
+# A doubtful finding is likelier right in a table with many sure ones. In a table with this share
+# of them, it can draw its row half the way up to the threshold.
+_SURE, _MANY_SURE, _LEAST_PULL, _MOST_PULL = 0.9, 0.008, 0.05, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +49,27 @@ class Judgement:
 
 
 def row_scores(oddness: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """The detectors' score, drawn up by the probability: above `CERTAIN` if probably wrong."""
+    """The whole-row score, squeezed in below `CERTAIN`; above it for a probably wrong row."""
     excess = np.maximum(oddness - CERTAIN / 2, 0)
     scores = oddness - excess + excess / (1 + 2 * excess / CERTAIN)
-    scores += (CERTAIN - scores) * (probability.clip(max=PROBABLY_WRONG) / PROBABLY_WRONG) ** _PULL
     flagged = probability > PROBABLY_WRONG
     likely = probability[flagged].clip(max=1 - 1e-9)
-    log_odds = np.log(likely / (1 - likely) * (1 - PROBABLY_WRONG) / PROBABLY_WRONG)
-    scores = scores.clip(max=CERTAIN)
-    scores[flagged] = CERTAIN + log_odds + np.logaddexp(0, oddness[flagged]) / 4
+    scores[flagged] = CERTAIN + np.log(likely / (1 - likely)) + np.logaddexp(0, oddness[flagged])
+    return scores
+
+
+def pull_for(probability: np.ndarray) -> float:
+    """How far doubtful findings raise the scores, in a table whose rows have this `probability`."""
+    many = np.mean(probability > _SURE) / _MANY_SURE
+    return float(np.clip(_MOST_PULL * many**2, _LEAST_PULL, _MOST_PULL))
+
+
+def pulled(scores: np.ndarray, probability: np.ndarray, pull: float) -> np.ndarray:
+    """Draw the unflagged scores towards the threshold, in place, by their rows' probability."""
+    # Rounded as a scan keeps it, so that a score is the same whenever it is worked out.
+    rows = np.flatnonzero((scores < CERTAIN) & (probability.astype(np.float16) > 0))
+    doubt = (
+        probability[rows].astype(np.float16).astype(float).clip(max=PROBABLY_WRONG) / PROBABLY_WRONG
+    )
+    scores[rows] += (CERTAIN - scores[rows]) * pull * doubt**0.7
     return scores

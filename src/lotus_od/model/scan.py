@@ -90,10 +90,10 @@ def _scan_part(
 ) -> Scan:
     evidence = scorer.examiner.checks.examine(part.table)
     judged, weighed = scorer.judge(part, evidence + across_rows)
-    scan = Scan(scorer.score(judged))
+    scan = Scan(scorer.score(judged), probabilities=judged.probability.astype(np.float16))
     if describe:
         findings = weighed.findings(part.table).with_columns(pl.col("row") + start)
-        scan = replace(scan, probabilities=judged.probability.astype(np.float16), findings=findings)
+        scan = replace(scan, findings=findings)
     kept = keep[slice(*np.searchsorted(keep, [start, start + len(judged)]))] - start
     if across_rows and len(kept):
         narrowed = [

@@ -12,7 +12,7 @@ from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.correction import Correction
 from lotus_od.model.examiner import Examiner, Part
 from lotus_od.model.findings import Weighed
-from lotus_od.model.judgement import PROBABLY_WRONG, Judgement, row_scores
+from lotus_od.model.judgement import PROBABLY_WRONG, Judgement, pulled, row_scores
 from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import FitSample
 from lotus_od.model.threshold import CERTAIN, threshold_after_verdicts
@@ -32,6 +32,7 @@ class DefaultScorer(Variant):
     reviewed: Reviewed | None = None
     correction: Correction | None = None
     cut: float = CERTAIN
+    pull: float = 0.0
 
     def judge(self, part: Part, evidence: list[Evidence]) -> tuple[Judgement, Weighed]:
         examiner = self.examiner
@@ -45,15 +46,18 @@ class DefaultScorer(Variant):
         return judged, weighed
 
     def score(self, judged: Judgement) -> np.ndarray:
+        scores = self._before_correction(judged)
         if self.reviewed is None:
-            return row_scores(judged.oddness, judged.probability)
-        probability = judged.excusing(self._excused)
-        scores = row_scores(judged.oddness, probability)
+            return scores
         if self.correction is not None:
             scores = by_blocks(self.correction.apply, judged.rows, scores)
-        wrong = probability > PROBABLY_WRONG
+        wrong = judged.excusing(self._excused) > PROBABLY_WRONG
         scores[wrong] = scores[wrong].clip(min=self.cut + 0.01)
         return self.reviewed.enforce(judged, scores)
+
+    def _before_correction(self, judged: Judgement) -> np.ndarray:
+        probability = judged.excusing(self._excused)
+        return pulled(row_scores(judged.oddness, probability), probability, self.pull)
 
     @cached_property
     def _excused(self) -> np.ndarray:
@@ -74,7 +78,7 @@ class DefaultScorer(Variant):
         if not len(telling.judged):
             return scorer
         priors = (
-            row_scores(judged.oddness, judged.excusing(scorer._excused))
+            scorer._before_correction(judged)
             for judged in (telling.judged, on_sample[reference.positions])
         )
         correction = Correction.fit(telling.judged.rows, telling.is_outlier, reference, *priors)

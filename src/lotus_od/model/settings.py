@@ -33,6 +33,8 @@ class Settings:
             raise LotusError(f"The seed must be from 0 to {2**32 - 1:,}, not {self.seed}.")
         if self.method == "paper" and (self.entity or self.time):
             raise LotusError("The paper's method has no use for an entity or a time.")
+        if self.entity is not None and self.entity == self.time:
+            raise LotusError("The entity and the time must be different columns.")
         require_known("kind of neighbours", self.neighbours, ("transport", "random"))
 
     @classmethod

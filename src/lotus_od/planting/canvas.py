@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from lotus_od.checks.support.series import Series, find_series
+from lotus_od.checks.support.series import Series
+from lotus_od.checks.support.series_search import find_series
 from lotus_od.tables import Encoder
 from lotus_od.tables.columns.hashing import GAP
 from lotus_od.tables.columns.typed import Column, Measured, TypedTable

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from string import ascii_lowercase
 from typing import Any
@@ -138,8 +138,19 @@ def sentinel(spot: Spot) -> Edits:
     code = spot.by_habit(
         0, 0, -1, 99, -99, 999, -999, -999, 9999, 9999, -9999, 99999, 999999, 999.9, -9, 888
     )
-    known = spot.column.values
-    return spot.put(code, rounded=False) if not np.nanmin(known) <= code <= np.nanmax(known) else {}
+    columns = [spot.column]
+    if spot.rng.random() < 0.25:  # A failed reading often leaves its code in several cells.
+        columns += [spot.pick(*spot.canvas.table.quantities.values()) for _ in range(2)]
+    edits: Edits = {}
+    for column in columns:
+        known, there = column.values, replace(spot, column=column)
+        if (
+            column.kind == "number"
+            and there.text
+            and not np.nanmin(known) <= code <= np.nanmax(known)
+        ):
+            edits |= there.put(code, rounded=False)
+    return edits
 
 
 def wrong_date(spot: Spot) -> Edits:
@@ -177,11 +188,11 @@ def broken_order(spot: Spot) -> Edits:
 
 
 def wrong_time(spot: Spot) -> Edits:
-    """The time of another row of the same series."""
+    """The time of another row of the same series. Both rows are then worth a look."""
     series = spot.canvas.series
     if (
         series is None
-        or len(series.repeats)
+        or len(series.repeats) > 0
         or series.time != (spot.column,)
         or spot.row not in series.order
     ):
@@ -190,7 +201,8 @@ def wrong_time(spot: Spot) -> Edits:
     other = place + spot.pick(-1, 1, -2, 2, -5, 10)
     if not 0 <= other < len(series.order) or series.entities[other] != series.entities[place]:
         return {}
-    return spot.write(spot.cell(spot.column, series.order[other]))
+    text, name = spot.cell(spot.column, series.order[other]), spot.column.name
+    return {(spot.row, name): text, (int(series.order[other]), name): text}
 
 
 def unreadable(spot: Spot) -> Edits:
@@ -420,7 +432,7 @@ def stuck(spot: Spot) -> Edits:
 
 
 def other_unit(spot: Spot) -> Edits:
-    rows, step = _stretch(spot, int(spot.rng.integers(5, spot.longest_run + 1)), smooth=-0.5)
+    rows, step = _stretch(spot, int(spot.rng.integers(4, spot.longest_run + 1)), smooth=-0.5)
     factor, offset = spot.pick(
         (1.8, 32),
         (1 / 1.8, -17.8),
@@ -488,4 +500,5 @@ ERRORS: dict[str, tuple[Callable[[Spot], Edits], tuple[str, ...]]] = {
     "stuck": (stuck, _NUMBERS),
     "other unit": (other_unit, _NUMBERS),
 }
-OF_WHOLE_ROWS = ("duplicate", "same record", "odd row", "far row")
+COPIES = ("duplicate", "same record")
+OF_WHOLE_ROWS = (*COPIES, "odd row", "far row")

@@ -17,7 +17,7 @@ def generated_table(seed: int, rows: int | None = None) -> pl.DataFrame:
     """Noise, ledgers and sensor logs by turns. All cells are text, as in a CSV file."""
     rng = np.random.default_rng([seed, 1])
     rows = rows or int(np.exp(rng.uniform(np.log(100), np.log(5000))))
-    make = (_noise_table, _ledger, _sensor_log, _ledger, _small_ledger)[seed % 5]
+    make = (_noise_table, _ledger, _sensor_log, _ledger, _small_ledger, _sensor_log)[seed % 6]
     return pl.DataFrame(make(rng, rows), nan_to_null=True).cast(pl.String)
 
 

@@ -1,6 +1,6 @@
 """Learning the weigher: plant errors, run the checks, and keep the evidence with the truth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from zlib import crc32
 
@@ -14,42 +14,42 @@ from lotus_od.errors import LotusError
 from lotus_od.model.examiner import Examiner
 from lotus_od.model.sample import FitSample
 from lotus_od.planting.canvas import Canvas
-from lotus_od.planting.errors import ERRORS, OF_WHOLE_ROWS, STUCK_KEY
+from lotus_od.planting.errors import COPIES, ERRORS, STUCK_KEY
 from lotus_od.planting.generated import generated_table
 from lotus_od.planting.planter import Planted, Planter
 from lotus_od.planting.records import Records
 from lotus_od.selection import Recommendation
 from lotus_od.tables import ColumnOptions
 from lotus_od.weighing import Suspects
+from lotus_od.weighing.suspects import absent_values
 from lotus_od.weighing.training import Lesson
 
 _GENERATED = "generated table"
-_FEWEST_ROWS, _MOST_ROWS = 40, 6000
-_REPEATED = [
-    kind
-    for kind in ERRORS
-    if kind not in ("blank", "foreign value", "repeated key", "wrong time", "far row")
-]
-_REPEATED += [
-    "sentinel",
-    "sentinel",
-    "other unit",
-    "other unit",
-    "wrong for its row",
-    "slipped decimal",
-]
+_FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 40, 6000, 80
+_PER_MATRIX = 2
+# Kinds that one cause may bring about in many rows. Those named again are drawn more often.
+_NEVER_REPEATED = {"blank", "foreign value", "repeated key", "wrong time", "far row"}
+_REPEATED = [kind for kind in ERRORS if kind not in _NEVER_REPEATED]
+_REPEATED += ["sentinel", "slipped decimal", "stuck", *["other unit"] * 5]
 
 
 def gather_lessons(
     records: Records,
+    matrices: Mapping[str, np.ndarray],
     detectors: Recommendation,
-    plantings: int,
+    per_record: int,
     generated: int,
     seed: int,
     workers: Workers,
 ) -> list[Lesson]:
-    """`plantings` lessons from each real table, and one from each of the `generated` ones."""
-    tasks = [(name, frame, plantings) for name, frame in records.items()]
+    """Lessons from the records, from further real tables of numbers, and from `generated` ones.
+
+    The `matrices` show how irregular the healthy rows of measurements can be.
+    """
+    tasks = [(name, frame, per_record) for name, frame in records.items()]
+    for name, X in matrices.items():
+        frame = pl.DataFrame(X[: _MOST_ROWS // 2, : _MOST_COLUMNS // 2]).cast(pl.String)
+        tasks.append((name, frame, _PER_MATRIX))
     tasks += [(f"{_GENERATED} {at}", generated_table(at), 1) for at in range(generated)]
     found = run_tasks(partial(_lessons_of, detectors, seed), tasks, workers, "Planting errors")
     return [lesson for lessons in found for lesson in lessons]
@@ -70,52 +70,39 @@ def _lessons_of(
 
 
 def _plantings(frame: pl.DataFrame, count: int, rng: np.random.Generator) -> Iterator[Planted]:
-    """Stretches of many lengths and widths, with errors that are few, scattered or systematic."""
-    for at in range(count):
-        if at % 4 == 0:
-            width = (
-                frame.width
-                if at % 8 == 0
-                else rng.integers(min(3, frame.width), min(12, frame.width) + 1)
-            )
-            try:
-                canvas = Canvas(
-                    frame[:_MOST_ROWS, np.sort(rng.permutation(frame.width)[:width]).tolist()]
-                )
-            except LotusError:
-                canvas = None
-        if canvas is None:
+    """Parts of many lengths and widths. Each choice of columns serves four times."""
+    for first in range(0, count, 4):
+        narrow = rng.integers(min(3, frame.width), min(12, frame.width) + 1)
+        columns = rng.permutation(frame.width)[: narrow if first % 8 else _MOST_COLUMNS]
+        try:
+            canvas = Canvas(frame[:_MOST_ROWS, np.sort(columns).tolist()])
+        except LotusError:
             continue
-        total = len(canvas.frame)
-        size = (
-            total
-            if rng.random() < 0.65
-            else min(total, int(np.exp(rng.uniform(np.log(_FEWEST_ROWS), np.log(2000)))))
-        )
-        start = int(rng.integers(total - size + 1))
-        planter, way = Planter(canvas, rng, range(start, start + size)), rng.random()
-        planter.scatter(int(np.ceil(size * rng.uniform(0.002, 0.01 if way < 0.15 else 0.035))))
-        if way > 0.87:
-            habit = rng.random()
-            share = rng.uniform(0.02, 0.25 if habit > STUCK_KEY else 0.06)
-            for column in (
-                each for each in canvas.table.columns.values() if each.kind in ERRORS["typo"][1]
-            ):
-                planter.repeat(
-                    "typo in text" if column.kind == "text" else "typo",
-                    min(int(share * size), 150),
-                    column,
-                    habit,
-                )
-        elif way > 0.62:
-            kinds = (str(kind) for kind in rng.permutation(_REPEATED))
-            any(
-                planter.repeat(
-                    kind, int(size * rng.uniform(0.01, 0.04 if kind in OF_WHOLE_ROWS[:2] else 0.15))
-                )
-                for kind in kinds
+        for _ in range(min(4, count - first)):
+            total, short = len(canvas.frame), int(_FEWEST_ROWS * 50 ** rng.random())
+            size = total if rng.random() < 0.65 else min(total, short)
+            start = int(rng.integers(total - size + 1))
+            yield _spoil(Planter(canvas, rng, range(start, start + size)))
+
+
+def _spoil(planter: Planter) -> Planted:
+    """A few errors or a scatter of them; at times also many of one kind, or typos throughout."""
+    rng, size, way = planter.rng, len(planter.rows), planter.rng.random()
+    planter.scatter(int(np.ceil(size * rng.uniform(0.002, 0.01 if way < 0.15 else 0.035))))
+    if way > 0.86:
+        habit = rng.random()
+        count = min(int(size * rng.uniform(0.02, 0.25 if habit > STUCK_KEY else 0.06)), 150)
+        for column in planter.suited("typo"):
+            planter.repeat(
+                "typo in text" if column.kind == "text" else "typo", count, column, habit
             )
-        yield planter.result()
+    elif way > 0.62:
+        for kind in map(str, rng.permutation(_REPEATED)):
+            if planter.repeat(
+                kind, int(size * rng.uniform(0.01, 0.04 if kind in COPIES else 0.15))
+            ):
+                break
+    return planter.result()
 
 
 def lesson_of(
@@ -133,26 +120,38 @@ def lesson_of(
     evidence = examiner.checks.examine(part.table)
     evidence += examine_whole(WholeTable(part.table)) if whole else []
     suspects = examiner.suspects(part, evidence)
-    wrong = {(row, column) for row, column, kind in planted.errors if kind not in OF_WHOLE_ROWS[2:]}
+    wrong = {(row, column) for row, column, kind in planted.errors if column or kind in COPIES}
     cells = zip(suspects.rows.tolist(), suspects.rules.tolist(), strict=True)
-    cell_is_wrong = np.array([(row, evidence[rule].column) in wrong for row, rule in cells], bool)
-    names, stands_for = (
-        tuple(suspects.names),
-        _thinned(suspects, part.oddness, planted.is_wrong, healthy_rows),
-    )
-    kept = stands_for[suspects.rows] > 0
+    is_wrong = np.array([(row, evidence[rule].column) in wrong for row, rule in cells], bool)
+    names, in_stretch = np.array(suspects.names), suspects.stretch_lengths > 0
+    matrix, absent = suspects.matrix(suspects.names), absent_values(suspects.names)
+
+    lines, which = np.unique(matrix[in_stretch], axis=0, return_inverse=True)
+    planted_shares = np.bincount(which, is_wrong[in_stretch]) / np.bincount(which)
+    stretches = [
+        (
+            dict(zip(names[line != absent].tolist(), line[line != absent], strict=True)),
+            bool(share > 0.5),
+        )
+        for line, share in zip(lines, planted_shares, strict=True)
+    ]
+    stands_for = _thinned(suspects, part.oddness, planted.is_wrong, healthy_rows)
+    stands_for[suspects.rows[in_stretch & is_wrong]] = 0
+    kept = (stands_for[suspects.rows] > 0) & ~in_stretch
+    used = (matrix[kept] != absent).any(axis=0)
     return Lesson(
-        name,
-        not name.startswith(_GENERATED),
-        names,
-        suspects.matrix(names)[kept],
-        suspects.rows[kept],
-        cell_is_wrong[kept],
-        planted.is_wrong,
-        stands_for,
-        part.oddness,
-        examiner.tails,
-        examiner.shape,
+        table=name,
+        is_real=not name.startswith(_GENERATED),
+        names=tuple(names[used].tolist()),
+        matrix=matrix[kept][:, used],
+        rows=suspects.rows[kept],
+        cell_is_wrong=is_wrong[kept],
+        row_is_wrong=planted.is_wrong,
+        stands_for=stands_for,
+        stretches=stretches,
+        oddness=part.oddness,
+        tails=examiner.tails,
+        shape=examiner.shape,
     )
 
 

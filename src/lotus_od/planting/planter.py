@@ -20,7 +20,8 @@ _SHARES = {
     "wrong category": 3,
     "spike": 2,
     "far row": 0.3,
-    "broken order": 1.5,
+    "broken order": 2,
+    "wrong time": 2,
     "slipped decimal": 2,
     "typo": 2,
 }
@@ -54,7 +55,7 @@ class Planter:
         kinds, done = [str(kind) for kind in self.rng.permutation(list(ERRORS))], Counter[str]()
         while kinds and done.total() < count:
             kind = min(kinds, key=lambda kind: done[kind] / _SHARES.get(kind, 1))
-            spoilt = self._try(kind, self._suited(kind), None, max(6, count // 8))
+            spoilt = self._try(kind, self.suited(kind), None, max(6, count // 8))
             done[kind] += spoilt
             if not spoilt:
                 kinds.remove(kind)
@@ -63,7 +64,7 @@ class Planter:
         self, kind: str, count: int, column: Column | None = None, habit: float | None = None
     ) -> int:
         """Spoil about `count` cells of one column, all in one way. Returns how many it did."""
-        suited = [column] if column else self._suited(kind)
+        suited = [column] if column else self.suited(kind)
         if not suited:
             return 0
         columns, done = [suited[self.rng.integers(len(suited))]], 0
@@ -74,7 +75,7 @@ class Planter:
             done += spoilt
         return done
 
-    def _suited(self, kind: str) -> list[Column]:
+    def suited(self, kind: str) -> list[Column]:
         return [each for each in self.canvas.table.columns.values() if each.kind in ERRORS[kind][1]]
 
     def _try(

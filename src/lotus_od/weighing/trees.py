@@ -71,6 +71,7 @@ class Trees:
 
     def probabilities(self, matrix: np.ndarray) -> np.ndarray:
         """`matrix` is float32, with a column for each of `names`."""
+        matrix = np.ascontiguousarray(matrix)
         log_odds = self.baseline + _walk(matrix, self.features, self.thresholds, self.leaves)
         return 1 / (1 + np.exp(-log_odds))
 

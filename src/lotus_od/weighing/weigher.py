@@ -11,14 +11,16 @@ from lotus_od.weighing.suspects import Suspects, as_matrix
 from lotus_od.weighing.trees import Trees
 
 _NEGLIGIBLE = 0.002
+_EXTREMES = ("range.widths_outside", "range.lead", "range.strength")
 
 
 @dataclass(frozen=True, eq=False)
 class Weigher:
-    """One set of trees weighs each suspect cell. Another weighs each row, from its cells'
-    probabilities and the whole-row detectors' score. `tables` are those that both learnt from."""
+    """Trees for single `cells`; for `stretches` of a series, which stand or fall as one; and for
+    `rows`, from their cells and the whole-row score. `tables` are those that they learnt from."""
 
     cells: Trees
+    stretches: Trees | None
     rows: Trees
     tables: tuple[str, ...]
 
@@ -26,22 +28,22 @@ class Weigher:
         self, suspects: Suspects, oddness: np.ndarray, tails: Tails, shape: Features
     ) -> tuple[np.ndarray, np.ndarray]:
         """The probability of each suspect cell, and of each row."""
-        matrix = suspects.matrix(self.cells.names)
-        cells = self.cells.probabilities(matrix)
-        of_cells = dict(zip(self.cells.names, matrix.T, strict=True)) | {"probability": cells}
-        weighed, features = row_features(suspects.rows, of_cells, oddness, tails, shape)
+        matrix, in_stretch = suspects.matrix(self.cells.names), suspects.stretch_lengths > 0
+        cells = np.where(in_stretch, 0, self.cells.probabilities(matrix))
+        of_cells = dict(zip(self.cells.names, matrix.T, strict=True))
+        weighed, features = row_features(suspects.rows, cells, of_cells, oddness, tails, shape)
         rows = np.zeros(len(oddness))
-        rows[weighed] = self.rows.probabilities(
-            np.ascontiguousarray(as_matrix(features, self.rows.names, len(weighed)))
-        )
-        # A stretch's rows are as likely wrong as the stretch is, whatever else they hold.
-        in_stretch = np.flatnonzero(suspects.feature("stretch"))
-        np.maximum.at(rows, suspects.rows[in_stretch], cells[in_stretch])
+        rows[weighed] = self.rows.probabilities(as_matrix(features, self.rows.names, len(weighed)))
+        if self.stretches is not None and in_stretch.any():
+            matrix = suspects.matrix(self.stretches.names)[in_stretch]
+            cells[in_stretch] = self.stretches.probabilities(matrix)
+            np.maximum.at(rows, suspects.rows[in_stretch], cells[in_stretch])
         return cells, rows
 
 
 def row_features(
     rows: np.ndarray,
+    probabilities: np.ndarray,
     of_cells: Mapping[str, np.ndarray],
     oddness: np.ndarray,
     tails: Tails,
@@ -49,13 +51,15 @@ def row_features(
 ) -> tuple[np.ndarray, Features]:
     """The rows worth weighing, and their features, from those of the suspects in `rows`."""
 
-    def most(name: str) -> np.ndarray:
-        highest = np.zeros(len(oddness))
-        np.maximum.at(highest, rows, np.asarray(of_cells.get(name, np.zeros(len(rows))), float))
-        return highest
+    def highest(values: np.ndarray) -> np.ndarray:
+        found = np.zeros(len(oddness))
+        np.maximum.at(found, rows, values.astype(float))
+        return found
 
-    probabilities, likeliest = of_cells["probability"], most("probability")
-    total, count = (np.bincount(rows, each, len(oddness)) for each in (probabilities, None))
+    likeliest = highest(probabilities)
+    total, count = (
+        np.bincount(rows, each, len(oddness)) for each in (probabilities, probabilities > 0)
+    )
     weighed = np.flatnonzero((likeliest > _NEGLIGIBLE) | (oddness > SUSPECT))
     of_oddness = tails.features(oddness[weighed].clip(1e-9))
     return weighed, {
@@ -63,9 +67,6 @@ def row_features(
         "all_cells": total[weighed],
         "suspects": count[weighed],
         **{f"oddness.{name}": values for name, values in of_oddness.items()},
-        **{
-            name: most(name)[weighed]
-            for name in ("range.widths_outside", "range.lead", "range.strength")
-        },
+        **{name: highest(of_cells[name])[weighed] for name in _EXTREMES if name in of_cells},
         **shape,
     }

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lotus_od.checks.support.series import Series, find_series
+from lotus_od.checks.support.series import Series
+from lotus_od.checks.support.series_search import find_series
 from lotus_od.tables.columns.typed import TypedTable
 
 

@@ -61,7 +61,7 @@ def _cut_below(bits: np.ndarray, k: int) -> np.int32:
 def _sum_of_smallest(values: np.ndarray, bits: np.ndarray, k: int) -> float:
     """Summed in fixed point: integers vectorise, and give one result in any order of adding."""
     limit = np.int32(_cut_below(bits, k)).view(np.float32)
-    scale = np.float32(_FIXED_ONE / max(limit, 1e-25))
+    scale = np.float32(_FIXED_ONE / max(float(limit), 1e-25))
     # Every value counts as the limit at most, and the surplus ones are taken off again.
     total = np.int64(k - len(values)) * np.int32(limit * scale)
     for index in range(len(values)):

@@ -31,7 +31,7 @@ def unseen_tables(
     records: Records, knowledge: "KnowledgeBase", generated: int
 ) -> dict[str, Records]:
     """The records of no source that the weigher learnt from, and newly generated tables."""
-    seen = set(map(source_group, knowledge.weigher.tables))
+    seen = set(map(source_group, set(knowledge.weigher.tables) - set(knowledge.by_name)))
     return {
         REAL: {name: frame for name, frame in records.items() if source_group(name) not in seen},
         GENERATED: {

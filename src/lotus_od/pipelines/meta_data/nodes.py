@@ -52,6 +52,7 @@ def add_tables(
 def learn_weigher(
     knowledge: KnowledgeBase,
     records: Records,
+    suites: Suites,
     planting: Mapping[str, int],
     seed: int,
     workers: Mapping[str, Any],
@@ -59,7 +60,9 @@ def learn_weigher(
     """Plant errors in the records, if any are given, and learn what evidence is worth."""
     if not records:
         return knowledge
-    detectors = recommend_for_any_table(knowledge)
+    # The suites' labels go no further than this.
+    matrices = {table.name: table.X for table in development_tables(suites)}
     counts = planting["per_table"], planting["generated_tables"]
-    lessons = gather_lessons(for_learning(records), detectors, *counts, seed, Workers(**workers))
+    tables, detectors = for_learning(records), recommend_for_any_table(knowledge)
+    lessons = gather_lessons(tables, matrices, detectors, *counts, seed, Workers(**workers))
     return knowledge.with_weigher(fit_weigher(lessons))

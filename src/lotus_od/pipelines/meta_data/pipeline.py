@@ -33,7 +33,14 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 nodes.learn_weigher,
-                ["known_tables", "records", "params:planting", "params:seed", "params:workers"],
+                [
+                    "known_tables",
+                    "records",
+                    "suites",
+                    "params:planting",
+                    "params:seed",
+                    "params:workers",
+                ],
                 "knowledge_base",
                 name="learn_weigher",
             ),

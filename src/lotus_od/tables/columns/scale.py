@@ -35,7 +35,7 @@ class Scale:
     high: float
     pile: float
     is_positive: bool
-    finest: float = _FINEST
+    is_mostly_pile: bool = False
 
     @classmethod
     def fit(cls, values: np.ndarray, may_bend: bool = True) -> Self:
@@ -50,11 +50,7 @@ class Scale:
         is_positive = bool(ordered[len(ordered) // 50] >= 0)
         commonest, pile = counts.argmax(), np.nan
         piled = counts[commonest] >= _PILE_SHARE * len(ordered)
-        finest = (
-            _FINEST_IF_PILED
-            if counts[commonest] > len(ordered) / 2 and len(distinct) > _MIN_BULK
-            else _FINEST
-        )
+        is_mostly_pile = bool(counts[commonest] > len(ordered) / 2 and len(distinct) > _MIN_BULK)
         if piled and len(ordered) - counts[commonest] >= _MIN_BULK:
             pile = float(distinct[commonest])
             ordered = ordered[ordered != pile]
@@ -76,7 +72,7 @@ class Scale:
             *bounds,
             pile,
             is_positive,
-            finest,
+            is_mostly_pile,
         )
 
     def apply(self, values: np.ndarray) -> np.ndarray:
@@ -94,7 +90,10 @@ class Scale:
     def resolution(self, scaled: np.ndarray) -> np.ndarray:
         """The least deviation that rounding cannot explain, at these places of the scale."""
         stretch = np.hypot(self.knee, self.invert(scaled)) if self.knee else np.ones(len(scaled))
-        return np.fmax(self.step / 2 / stretch / self.spread, self.finest)
+        return np.fmax(
+            self.step / 2 / stretch / self.spread,
+            _FINEST_IF_PILED if self.is_mostly_pile else _FINEST,
+        )
 
 
 def _bend(values: np.ndarray, knee: float) -> np.ndarray:
