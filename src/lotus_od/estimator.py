@@ -19,7 +19,7 @@ from lotus_od.model.file import load_model, save_model
 from lotus_od.model.fitted import Model
 from lotus_od.model.sample import FitSample
 from lotus_od.model.settings import Settings
-from lotus_od.tables import ColumnDecision, ColumnOptions, Encoder, Table, TableSource, as_table
+from lotus_od.tables import ColumnDecision, ColumnOptions, Table, TableSource, as_table
 
 
 class Lotus(OutlierMixin, BaseEstimator):
@@ -161,10 +161,6 @@ class Lotus(OutlierMixin, BaseEstimator):
         settings = dict(vars(model.settings))
         settings |= vars(settings.pop("columns")) | {"random_state": settings.pop("seed")}
         return cls(**settings)._adopt(model)
-
-    @property
-    def encoder_(self) -> Encoder:
-        return self._model.sample.encoder
 
     def _settings(self) -> Settings:
         chosen = self.get_params()

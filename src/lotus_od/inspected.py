@@ -18,7 +18,7 @@ class Inspected:
     scores : `outlier_score`, `outlier_rank`, `is_outlier` and `outlier_reason` for each row.
     findings : a line for each finding. With pandas, it is indexed by its row's own label.
     causes : a line for each `cause`, with a `sentence` and its number of `rows`.
-    notes : the checks that were skipped, and why.
+    notes : the series that was checked, and any checks that were skipped.
     """
 
     scores: Any

@@ -101,3 +101,29 @@ def test_a_column_that_was_constant_is_watched_but_not_needed():
     changed = pd.concat([row, row.assign(errors=5000), row.assign(status="FAILED")])
     assert model.predict(changed).tolist() == [0, 1, 1]
     assert model.predict(row.drop(columns="status")).tolist() == [0]
+
+
+def test_codes_that_pandas_has_made_floats_keep_their_format():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"shop_id": rng.integers(1000, 1200, 900), "sales": rng.normal(size=900)})
+    model = Lotus().fit(table)
+    np.testing.assert_array_equal(
+        model.decision_function(table.astype(float)), model.decision_scores_
+    )
+
+
+def test_reasons_give_durations_and_zones_in_words():
+    rng = np.random.default_rng(0)
+    start = pd.Timestamp("2025-01-01", tz="Europe/Berlin")
+    table = pd.DataFrame({"at": start + pd.to_timedelta(rng.integers(0, 9**7, 400), unit="s")})
+    table["took"] = pd.to_timedelta(rng.integers(300, 900, 400), unit="s")
+    table.loc[0, "at"] = pd.Timestamp("2052-06-14", tz="Europe/Berlin")
+    table.loc[1, "took"] = pd.Timedelta(days=9)
+    late, long = Lotus().fit(table).explain(table[:2])
+    assert late.startswith("at 2052-06-13 22:00 UTC (typical 2025-")
+    assert long.startswith("took 9 days (typical 6")
+
+
+def test_a_row_that_only_a_verdict_flags_says_so(orders):
+    model = Lotus().fit(orders[:100]).feedback(orders[5:6], [1])
+    assert "marked an outlier" in model.inspect(orders[:100]).scores.at[5, "outlier_reason"]

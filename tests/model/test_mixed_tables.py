@@ -35,7 +35,7 @@ def test_a_total_that_is_not_the_product():
     model = Lotus().fit(table)
     assert model.decision_scores_.argmax() == 7
     assert model.labels_[7] == 1
-    assert model.explain(table[7:8])[0].startswith("total 599.4 ")
+    assert model.explain(table[7:8])[0] == "total 599.4; quantity * price is 59.94"
     assert model.explain(table[:0]) == []
 
 
@@ -50,7 +50,7 @@ def test_a_later_period_is_judged_within_itself(lotus, tmp_path):
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert scores["is_outlier"].mean() < 0.03
     assert scores.at[3, "outlier_rank"] == 1
-    assert "(typical 2026-" in scores.at[3, "outlier_reason"]
+    assert "due is before date (2025-" in scores.at[3, "outlier_reason"]
 
 
 def test_unreadable_cells_too_many_to_flag_are_reported(lotus, tmp_path):

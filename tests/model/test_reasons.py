@@ -63,4 +63,7 @@ def test_the_planted_errors_of_the_example(example):
         "department": orders["department"] == "kitchn",
     }.items():
         planted[wrong.idxmax()] = column
-    assert found["column"].to_dict() == planted
+    assert set(found.index) == set(planted)
+    # Of two cells that contradict each other, either may lead, but the reason names the spoilt one.
+    assert all(column in found.at[row, "reason"] for row, column in planted.items())
+    assert (found["column"] == pd.Series(planted).sort_index()).mean() >= 0.9

@@ -9,6 +9,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 
+from lotus_od import Lotus
 from lotus_od.report import report_page
 from lotus_od.report.charts import histogram, map_points
 from lotus_od.report.notebook import model_html
@@ -105,7 +106,8 @@ def test_a_gross_outlier_does_not_flatten_the_map():
 
 
 def test_a_fitted_model_displays_in_a_notebook(find, save, orders):
-    model = find(save(["order_id", "<b>amount</b>", "weight"], orders[1]), n_outliers=3).model
+    results = find(save(["order_id", "<b>amount</b>", "weight"], orders[1]), n_outliers=3)
+    model = Lotus.of(results.model)
     html = model._repr_mimebundle_()["text/html"]
     assert "3 of 400 rows stand out" in text_of(html)
     assert "&lt;b&gt;amount" in html and "wine" in html

@@ -8,7 +8,7 @@ from lotus_od import KnowledgeBase, Lotus
 from lotus_od.corpus.held_out import is_held_out
 from lotus_od.planting.generated import generated_table
 from lotus_od.planting.records import source_group
-from lotus_od.weighing.trees import Trees
+from lotus_od.weighing.trees import ABSENT, Trees
 
 
 @pytest.mark.parametrize("depth", [1, 3, 6])
@@ -61,3 +61,11 @@ def test_kedro_learns_a_weigher_from_a_folder_of_records(kedro, planted, tmp_pat
     own, shipped = (Lotus(knowledge=each).fit(table) for each in (knowledge, None))
     assert own.decision_scores_.argmax() == 9
     assert not np.array_equal(own.decision_scores_, shipped.decision_scores_)
+
+
+def test_a_feature_that_is_seldom_measured_keeps_its_resolution():
+    values = np.random.default_rng(0).random(40_000).astype(np.float32)
+    X = np.where(np.arange(40_000) < 400, values, np.float32(-ABSENT))[:, None]
+    y = X[:, 0] > 0.8
+    trees = Trees.fit(["rare"], X, y, np.ones(len(y)), max_depth=2, max_bins=63, max_iter=60)
+    assert np.count_nonzero((trees.probabilities(X) > 0.5) != y) <= 5

@@ -41,7 +41,7 @@ class Duration(Check):
 
     def examine(self, table: TypedTable) -> Iterator[Evidence]:
         start, stop = table.measured[self.start], table.measured[self.stop]
-        lengths = stop.values - start.values
+        lengths = stop.unshifted - start.unshifted
         deviations = _deviations(self.scale, lengths)
         outside = (lengths < self.scale.low) | (lengths > self.scale.high)
         # Where nearly all durations are equal, any other is suspect.

@@ -107,7 +107,11 @@ def date_formats(whole: WholeTable) -> Iterator[Evidence]:
 
 def _shapes(column: Column, exact: bool) -> np.ndarray:
     assert column.cells is not None
-    keys = word_keys(as_text(column.cells).fill_null("").str.strip_chars(), _SHAPES, runs=exact)
+    text = as_text(column.cells).fill_null("").str.strip_chars()
+    # pandas turns 1234 into 1234.0 as soon as the column has a gap.
+    if text.str.contains_any([".0", "  "]).any():
+        text = text.str.replace(r"^(\d+)\.0$", "${1}").str.replace_all(" +", " ")
+    keys = word_keys(text, _SHAPES, collapse_repeats=not exact)
     if isinstance(column, Measured):
         return np.where(np.isnan(column.values), GAP, keys)
     return np.where((column.levels.keys == GAP)[column.levels.codes], GAP, keys)

@@ -79,7 +79,7 @@ def _deviations(equation: Equation, table: TypedTable) -> tuple[np.ndarray, np.n
     with np.errstate(all="ignore"):
         for name, weight in zip(equation.columns, equation.weights, strict=True):
             column = table.measured[name]
-            errors += weight * as_terms(column.values, equation.is_product)
+            errors += weight * as_terms(column.unshifted, equation.is_product)
             # Whole numbers in a formula are counts, and exact. Only its result is rounded.
             if name == equation.columns[0] or column.scale.step < 0.99:
                 step = min(column.scale.step, 1) / 4 * abs(weight)

@@ -37,8 +37,7 @@ class Group(Check):
             return
         column, key, groups = table.measured[self.column], table.columns[self.key], self.groups
         group_of, spreads = groups.of_rows(key.levels), _spreads(groups, column)
-        low = np.minimum(groups.centres - SUSPECT * spreads, groups.ends[:, 0] - spreads / 2)
-        high = np.maximum(groups.centres + SUSPECT * spreads, groups.ends[:, 1] + spreads / 2)
+        low, high = groups.centres + np.outer([-SUSPECT, SUSPECT], spreads)
         suspects = np.flatnonzero(
             (column.scaled < low[group_of]) | (column.scaled > high[group_of])
         )
@@ -55,7 +54,11 @@ class Group(Check):
             }
 
         def describe(rows: np.ndarray) -> Wording:
-            cells, ranges = column.against(rows, *column.as_rounded(groups.ends[group_of[rows]]).T)
+            at = group_of[rows]
+            # Errors may hold a group's ends, if they are many.
+            reach = np.outer(spreads[at], [-2, 2]) + groups.centres[at, None]
+            ends = groups.ends[at].clip(reach[:, :1], reach[:, 1:])
+            cells, ranges = column.against(rows, *column.as_rounded(ends).T)
             reasons = [
                 f"{column.label} {cell}; {key.label} {group} usually has {usual}"
                 for cell, group, usual in zip(cells, key.shown(rows), ranges, strict=True)

@@ -54,7 +54,7 @@ class Order(Check):
 
     def examine(self, table: TypedTable) -> Iterator[Evidence]:
         first, second = table.measured[self.first], table.measured[self.second]
-        suspects = np.flatnonzero(second.values < first.values)
+        suspects = np.flatnonzero(second.unshifted < first.unshifted)
         for column, other in ((second, first), (first, second)) if len(suspects) else ():
             yield self._evidence(column, other, suspects)
 
@@ -63,7 +63,7 @@ class Order(Check):
         first, second = (other, column) if is_second else (column, other)
 
         def measure(rows: np.ndarray) -> Features:
-            shortfall = first.values[rows] / 2 - second.values[rows] / 2
+            shortfall = first.unshifted[rows] / 2 - second.unshifted[rows] / 2
             return {
                 "strength": np.where(shortfall > 0, strength_of(self.broken_share), np.nan),
                 "by_chance": self.by_chance,

@@ -81,7 +81,10 @@ class Range(Check):
                 f"{column.label} {cell} (typical {usual})"
                 for cell, usual in zip(cells, ranges, strict=True)
             ]
-            sides = np.where(scaled[rows] > 0, "above", "below")
+            sides = np.where(
+                scaled[rows] > 0,
+                *(("after", "before") if column.kind == "date" else ("above", "below")),
+            )
             return Wording(
                 ranges, reasons, [f"{column.label} is far {side} its usual range" for side in sides]
             )

@@ -13,6 +13,7 @@ from lotus_od.tables.columns.hashing import GAP, places
 from lotus_od.tables.columns.typed import Measured, TypedTable
 
 _MAX_STATES = 200
+_NEVER_SEEN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class Rarity(Check):
     @cached_property
     def _by_level(self) -> dict[str, np.ndarray]:
         """Features of each level, and last of one that is new or was seen once."""
-        counts = np.append(self.counts, 1)
+        counts = np.append(self.counts, 1 if self.singles else _NEVER_SEEN)
         ordered = np.sort(counts)
         # Good and Turing: the rows in levels no commoner than this one give the chance of its like.
         as_rare = np.cumsum(ordered)[np.searchsorted(ordered, counts, "right") - 1]
@@ -96,7 +97,7 @@ class Rarity(Check):
         def describe(rows: np.ndarray) -> Wording:
             usual, quote = ", ".join(self.usual), '"' * (not isinstance(column, Measured))
             counts = by_level["count"][known[levels.codes[rows]]]
-            seen = [f"is in {n:,} of" if n > 1 else "is in no other of" for n in counts.tolist()]
+            seen = [f"is in {n:,.0f} of" if n > 1 else "is in no other of" for n in counts.tolist()]
             reasons = [
                 f"{column.label} {quote}{cell}{quote} {often} {self.n_rows:,} rows"
                 + f" (typical {usual})" * (bool(usual) and cell not in self.usual)

@@ -55,9 +55,7 @@ class Sentinel(Check):
 
     @property
     def hides(self) -> bool:
-        return (
-            self.gap > _HIDDEN_FROM and self.count > 1 and self.states > 2 and not self._is_ordinary
-        )
+        return self.gap > _HIDDEN_FROM and self.count > 1 and self.states > 2
 
     @property
     def _is_ordinary(self) -> bool:
@@ -70,7 +68,7 @@ class Sentinel(Check):
     @classmethod
     def fit(cls, table: TypedTable) -> Iterator[Self]:
         for column in table.quantities.values():
-            yield from cls._fit(column)
+            yield from (each for each in cls._fit(column) if not each._is_ordinary)
 
     @classmethod
     def _fit(cls, column: Measured) -> Iterator[Self]:
@@ -102,7 +100,7 @@ class Sentinel(Check):
     def examine(self, table: TypedTable) -> Iterator[Evidence]:
         column = table.measured[self.column]
         suspects = np.flatnonzero(column.read == self.value)
-        if not len(suspects) or self._is_ordinary:
+        if not len(suspects):
             return
         features = {
             "strength": self.distance,

@@ -98,7 +98,7 @@ class Spelling(Check):
                 "share": features["count"][of_row[suspects]] / max(self.counts.sum(), 1),
                 "words": len(self.vocabulary),
                 "lone_slips": self.lone_slips,
-                # Where people slip, they do so in many ways. A level that stands alone is meant.
+                # A frequent variant in a column with few other typos is probably intended.
                 "over_lone_slips": features["count"][of_row[suspects]] / (1 + self.lone_slips),
             },
         )

@@ -26,6 +26,7 @@ from lotus_od.checks.support.whole_table import WholeTable
 from lotus_od.checks.swaps import Swap
 from lotus_od.checks.units import other_units
 from lotus_od.checks.unreadable import Missing, Unreadable
+from lotus_od.tables.columns.hashing import mixed
 from lotus_od.tables.columns.scale import Scale
 from lotus_od.tables.columns.typed import TypedTable
 
@@ -67,8 +68,7 @@ class Checks:
         draft = cls(tuple(Sentinel.fit(table)), {}, ())
         table = draft.prepare(table)
         draft = replace(draft, scales={name: each.scale for name, each in table.measured.items()})
-        # An order that is as good as random, and yet the same however the file was sorted.
-        table = draft.prepare(table.take(np.argsort(table.fingerprints)))
+        table = draft.prepare(table.take(_shuffled(table)))
         return replace(
             draft, rules=tuple(rule for check in ROW_CHECKS for rule in check.fit(table))
         )
@@ -87,6 +87,15 @@ class Checks:
     def examine(self, table: TypedTable) -> list[Evidence]:
         """The evidence on each row of a prepared table, taken on its own."""
         return [each for rule in (*self.sentinels, *self.rules) for each in rule.examine(table)]
+
+
+def _shuffled(table: TypedTable) -> np.ndarray:
+    """An order that is as good as random, and yet the same however the file was sorted."""
+    order = np.argsort(table.fingerprints)
+    ordered = table.fingerprints[order]
+    # Equal rows must not stay together, or they would look like a rule.
+    copy_numbers = np.arange(len(order)) - np.searchsorted(ordered, ordered)
+    return order[np.argsort(mixed(ordered + copy_numbers.astype(np.uint64)))]
 
 
 def examine_whole(whole: WholeTable) -> list[Evidence]:

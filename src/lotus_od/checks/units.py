@@ -12,7 +12,7 @@ from lotus_od.checks.support.groups import MIN_GROUP, Groups
 from lotus_od.checks.support.series import Series, Track
 from lotus_od.checks.support.whole_table import WholeTable
 
-# Powers of ten; knots, miles, pounds, inches, feet, m/s, gallons, months, ounces, hours, bytes.
+# Powers of ten; knots, miles, pounds, inches, feet, m/s, gallons, months, ounces, minutes, hours.
 _FACTORS = np.array(
     [10, 100, 1e3, 1e6, 1.852, 1.609, 2.205, 2.54, 3.281, 3.6, 3.785, 12, 25.4, 28.35, 60, 3600]
 )

@@ -16,7 +16,7 @@ from lotus_od.detectors.members.scaling import State, apply_scaling
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.ensemble import Vote
 from lotus_od.model.reviewed import row_keys
-from lotus_od.model.threshold import CERTAIN, median_and_spread
+from lotus_od.model.threshold import DEFAULT_THRESHOLD, median_and_spread
 
 _BACKGROUND_ROWS = 1000
 _MAX_LANDMARKS = 200
@@ -92,7 +92,7 @@ class Correction:
             _NEARNESS * nearness,
             *(_PROBE * probe(probe.member.score(rows)) for probe in self.probes),
             _prior(scores),
-            _RANK * (scores >= CERTAIN),
+            _RANK * (scores >= DEFAULT_THRESHOLD),
         ]
         return np.column_stack(blocks)
 

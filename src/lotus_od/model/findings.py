@@ -1,11 +1,12 @@
 """Suspect cells that are worth telling of, each with its rule and its reason."""
 
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 import polars as pl
 
-from lotus_od.model.blame import LEAST, blame
+from lotus_od.model.blame import MIN_CELL_PROBABILITY, blame
 from lotus_od.model.judgement import PROBABLY_WRONG
 from lotus_od.tables.columns.typed import TypedTable
 from lotus_od.weighing import Suspects
@@ -31,7 +32,7 @@ class Weighed:
 
     def __init__(self, suspects: Suspects, cells: np.ndarray, rows: np.ndarray) -> None:
         self.suspects, self.cells, self.rows = suspects, cells, rows
-        order = np.flatnonzero(cells >= LEAST)
+        order = np.flatnonzero(cells >= MIN_CELL_PROBABILITY)
         self._order = order[np.lexsort([-cells[order], suspects.rows[order]])]
         in_row = suspects.rows[self._order]
         self._places = np.arange(len(in_row)) - np.searchsorted(in_row, in_row)
@@ -45,21 +46,26 @@ class Weighed:
         )
         return self.rows - (self.rows - PROBABLY_WRONG).clip(0) * (1 - lengths**-0.1)
 
+    @cached_property
+    def _rule_codes(self) -> np.ndarray:
+        codes = [crc32(f"{each.kind} {each.column}".encode()) for each in self.suspects.evidence]
+        return np.array(codes, np.uint32)[self.suspects.rules]
+
     def leading_rules(self) -> tuple[np.ndarray, np.ndarray]:
         """For each row, a hash of its likeliest finding's rule, and the next one's probability."""
-        evidence, rows = self.suspects.evidence, self.suspects.rows
-        codes = np.array(
-            [crc32(f"{each.kind} {each.column}".encode()) for each in evidence], np.uint32
-        )
+        rows = self.suspects.rows
         first, second = (self._order[self._places == place] for place in (0, 1))
-        rules, otherwise = np.zeros(len(self.rows), np.uint32), np.zeros(len(self.rows), np.float32)
-        rules[rows[first]] = codes[self.suspects.rules[first]]
-        otherwise[rows[second]] = self.cells[second]
-        return rules, otherwise
+        rules, second_probability = (
+            np.zeros(len(self.rows), np.uint32),
+            np.zeros(len(self.rows), np.float32),
+        )
+        rules[rows[first]] = self._rule_codes[first]
+        second_probability[rows[second]] = self.cells[second]
+        return rules, second_probability
 
-    def findings(self, table: TypedTable) -> pl.DataFrame:
-        """By row, and the foremost first."""
-        told = blame(self.suspects, self.cells, self.rows)
+    def findings(self, table: TypedTable, excused: np.ndarray) -> pl.DataFrame:
+        """By row, and the foremost first. Rules that verdicts have `excused` give none."""
+        told = blame(self.suspects, self.cells * ~np.isin(self._rule_codes, excused), self.rows)
         rules, parts = self.suspects.rules[told], [SCHEMA.to_frame()]
         for rule in np.unique(rules):
             evidence, here = self.suspects.evidence[rule], told[rules == rule]
@@ -75,15 +81,22 @@ class Weighed:
         return pl.concat(parts)[np.argsort(np.argsort(rules, kind="stable"))]
 
 
-def unusual_findings(rows: np.ndarray, probabilities: np.ndarray, cells: list[str]) -> pl.DataFrame:
-    """Findings on rows that no check explains. `cells` names those that set each row apart."""
-    cause = "the row is unusual as a whole"
+def unusual_findings(
+    rows: np.ndarray, probabilities: np.ndarray, cells: list[str], upheld: np.ndarray
+) -> pl.DataFrame:
+    """Findings on rows that no check explains. `cells` names those that set each row apart, and
+    `upheld` says whether a verdict has made it an outlier."""
+    odd, marked = (
+        "the row is unusual as a whole",
+        "this row, or one just like it, was marked an outlier",
+    )
+    reasons = [f"unusual as a whole: {each}" if each else odd for each in cells]
     content = {
         "row": rows,
         "kind": UNUSUAL,
-        "probability": probabilities,
-        "cause": cause,
-        "reason": [f"unusual as a whole: {each}" if each else cause for each in cells],
+        "probability": np.where(upheld, np.nan, probabilities),
+        "cause": np.where(upheld, marked, odd),
+        "reason": np.where(upheld, marked, reasons),
     }
     return pl.DataFrame({name: content.get(name) for name in SCHEMA}, SCHEMA, nan_to_null=True)
 

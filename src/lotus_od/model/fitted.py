@@ -11,13 +11,13 @@ from lotus_od.errors import LotusError
 from lotus_od.model.examiner import Examiner
 from lotus_od.model.findings import reasons, unusual_findings
 from lotus_od.model.inspection import Inspection
-from lotus_od.model.judgement import Judgement, pull_for, pulled
+from lotus_od.model.judgement import Judgement, doubt_weight_for, raise_doubtful
 from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import MAX_ROWS, FitSample
 from lotus_od.model.scan import Scan, count_rows, placed_chunks, scan_rows, scan_table
 from lotus_od.model.scorers import DefaultScorer, PaperScorer
 from lotus_od.model.settings import Settings
-from lotus_od.model.threshold import CERTAIN, threshold_for_share
+from lotus_od.model.threshold import DEFAULT_THRESHOLD, threshold_for_share
 from lotus_od.model.unusual import Explainer
 from lotus_od.selection import Recommendation
 from lotus_od.tables import ColumnOptions, Table, TableSource, find_column, fit_sample
@@ -28,18 +28,19 @@ MAX_SAVED_SCORES = 200_000
 # Up to this many encoded values of the fitted rows are kept, so that verdicts can score them again.
 _MAX_KEPT_VALUES = 100_000_000
 _PYOD_CONTAMINATION = 0.1
+_FEW_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`scores` are those of all fitted rows, where they are known. `judged` has all those rows,
-    or else the sample's; the paper's method has none."""
+    """`scores` are those of all fitted rows, where they are known. `judged` covers all those
+    rows if they were kept, and otherwise only the sample. The paper's method has none."""
 
     settings: Settings
     sample: FitSample
     recommendation: Recommendation
     scorer: DefaultScorer | PaperScorer
-    threshold: float = CERTAIN
+    threshold: float = DEFAULT_THRESHOLD
     scores: np.ndarray | None = None
     judged: Judgement | None = None
 
@@ -80,9 +81,11 @@ class Model:
         assert scan.judged is not None and scan.probabilities is not None
         scorer = replace(
             scorer,
-            pull=pull_for(scan.judged.probability[sample.positions if keeps_all else slice(None)]),
+            doubt_weight=doubt_weight_for(
+                scan.judged.probability[sample.positions if keeps_all else slice(None)]
+            ),
         )
-        pulled(scan.scores, scan.probabilities, scorer.pull)
+        raise_doubtful(scan.scores, scan.probabilities, scorer.doubt_weight)
         model = cls(settings, sample, as_fitted, scorer, judged=scan.judged)
         if not inspect:
             return model.with_scores(scan.scores), scan
@@ -104,7 +107,7 @@ class Model:
         if share is None:
             return scorer.cut
         cut = threshold_for_share(scores, share)
-        return cut if scorer.reviewed is None else float(np.clip(cut, 0, CERTAIN))
+        return cut if scorer.reviewed is None else float(np.clip(cut, 0, DEFAULT_THRESHOLD))
 
     def score(self, table: Table | TableSource) -> np.ndarray:
         """Each row's score on its own."""
@@ -144,7 +147,9 @@ class Model:
         if verdicts is not None:
             flagged[verdicts[0]] = verdicts[1]
         findings = self._completed(scan, table, np.flatnonzero(flagged))
-        return Inspection(scan.scores, threshold, flagged, findings, scan.notes)
+        few = [f"With under {_FEW_ROWS} rows to learn from, even a gross error may go unflagged."]
+        notes = (*few * (self.sample.n_rows < _FEW_ROWS), *scan.notes)
+        return Inspection(scan.scores, threshold, flagged, findings, notes)
 
     def _is_fitted_table(self, table: Table | TableSource) -> bool:
         sample = self.sample
@@ -164,8 +169,16 @@ class Model:
                     np.full(len(here), np.nan) if known is None else known[here].astype(float)
                 )
                 cells = self._explainer.explain(chunk[here - start], self.scorer.oddness)
-                parts.append(unusual_findings(here, probabilities, cells))
+                upheld = self._upheld(chunk[here - start])
+                parts.append(unusual_findings(here, probabilities, cells, upheld))
         return pl.concat(parts).sort("row", maintain_order=True)
+
+    def _upheld(self, table: Table) -> np.ndarray:
+        scorer = self.scorer
+        if isinstance(scorer, PaperScorer) or scorer.reviewed is None:
+            return np.zeros(len(table), bool)
+        part = scorer.examiner.read(table, self.sample.encoder)
+        return scorer.reviewed.have(True, part.rows, part.faults)
 
     @cached_property
     def _explainer(self) -> Explainer:

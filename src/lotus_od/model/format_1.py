@@ -11,7 +11,7 @@ from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.model.examiner import Examiner
 from lotus_od.model.fitted import Model
-from lotus_od.model.judgement import Judgement, pull_for
+from lotus_od.model.judgement import Judgement, doubt_weight_for
 from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import FitSample
 from lotus_od.model.scan import scan_rows
@@ -57,7 +57,7 @@ def read_format_1(content: dict[str, Any]) -> Model:
         return replace(judged, rows=rows, faults=faults, probability=probability)
 
     judged = judge(sample.matrix, examiner.units.apply(sample.matrix), sample.faults)
-    scorer = replace(scorer, pull=pull_for(judged.probability))
+    scorer = replace(scorer, doubt_weight=doubt_weight_for(judged.probability))
     model = Model(settings, sample, as_fitted, scorer, judged=judged).with_scores(
         scorer.score(judged)
     )

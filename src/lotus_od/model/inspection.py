@@ -67,7 +67,7 @@ class Inspection:
         return self._of_flagged.with_columns(
             pl.col("row") + 1,
             ids.cast(pl.Int64),
-            pl.col("expected").replace("", None),
+            pl.col("value", "expected").replace("", None),
             pl.col("probability").round(3),
         )
 

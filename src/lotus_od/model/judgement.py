@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from lotus_od.model.threshold import CERTAIN
+from lotus_od.model.threshold import DEFAULT_THRESHOLD
 
-PROBABLY_WRONG = 0.5
-"""A row is flagged from this probability."""
+PROBABLY_WRONG = 0.4
+"""A row is flagged from this probability. Some errors of the tables that the weigher learnt from
+counted as healthy, so its probabilities run low."""
 # A doubtful finding is likelier right in a table with many sure ones. In a table with this share
-# of them, it can draw its row half the way up to the threshold.
-_SURE, _MANY_SURE, _LEAST_PULL, _MOST_PULL = 0.9, 0.008, 0.05, 0.5
+# of them, it can draw its row most of the way up to the threshold.
+_SURE, _MANY_SURE, _LEAST_WEIGHT, _MOST_WEIGHT = 0.9, 0.005, 0.05, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +21,8 @@ class Judgement:
     """For each row: its values in the detectors' units, the code of its faults, the detectors'
     score, and the probability that it is worth a look.
 
-    `rule` is a hash of its likeliest finding's kind and column, or 0, and `otherwise` the
-    probability of its likeliest finding in another column.
+    `rule` is a hash of its likeliest finding's kind and column, or 0, and `second_probability`
+    that of its next likeliest finding.
     """
 
     rows: np.ndarray
@@ -29,7 +30,7 @@ class Judgement:
     oddness: np.ndarray
     probability: np.ndarray
     rule: np.ndarray
-    otherwise: np.ndarray
+    second_probability: np.ndarray
 
     def __getitem__(self, which: np.ndarray | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
@@ -45,31 +46,32 @@ class Judgement:
 
     def excusing(self, rules: np.ndarray) -> np.ndarray:
         """The probabilities without the findings of these rules."""
-        return np.where(np.isin(self.rule, rules), self.otherwise, self.probability)
+        return np.where(np.isin(self.rule, rules), self.second_probability, self.probability)
 
 
 def row_scores(oddness: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """The whole-row score, squeezed in below `CERTAIN`; above it for a probably wrong row."""
-    excess = np.maximum(oddness - CERTAIN / 2, 0)
-    scores = oddness - excess + excess / (1 + 2 * excess / CERTAIN)
+    """The whole-row score, squeezed in below the threshold; above it for a probably wrong row."""
+    excess = np.maximum(oddness - DEFAULT_THRESHOLD / 2, 0)
+    scores = oddness - excess + excess / (1 + 2 * excess / DEFAULT_THRESHOLD)
     flagged = probability > PROBABLY_WRONG
     likely = probability[flagged].clip(max=1 - 1e-9)
-    scores[flagged] = CERTAIN + np.log(likely / (1 - likely)) + np.logaddexp(0, oddness[flagged])
+    log_odds = np.log(likely / (1 - likely) * (1 - PROBABLY_WRONG) / PROBABLY_WRONG)
+    scores[flagged] = DEFAULT_THRESHOLD + log_odds + np.logaddexp(0, oddness[flagged])
     return scores
 
 
-def pull_for(probability: np.ndarray) -> float:
+def doubt_weight_for(probability: np.ndarray) -> float:
     """How far doubtful findings raise the scores, in a table whose rows have this `probability`."""
     many = np.mean(probability > _SURE) / _MANY_SURE
-    return float(np.clip(_MOST_PULL * many**2, _LEAST_PULL, _MOST_PULL))
+    return float(np.clip(_MOST_WEIGHT * many**2, _LEAST_WEIGHT, _MOST_WEIGHT))
 
 
-def pulled(scores: np.ndarray, probability: np.ndarray, pull: float) -> np.ndarray:
+def raise_doubtful(scores: np.ndarray, probability: np.ndarray, doubt_weight: float) -> np.ndarray:
     """Draw the unflagged scores towards the threshold, in place, by their rows' probability."""
     # Rounded as a scan keeps it, so that a score is the same whenever it is worked out.
-    rows = np.flatnonzero((scores < CERTAIN) & (probability.astype(np.float16) > 0))
+    rows = np.flatnonzero((scores < DEFAULT_THRESHOLD) & (probability.astype(np.float16) > 0))
     doubt = (
         probability[rows].astype(np.float16).astype(float).clip(max=PROBABLY_WRONG) / PROBABLY_WRONG
     )
-    scores[rows] += (CERTAIN - scores[rows]) * pull * doubt**0.7
+    scores[rows] += (DEFAULT_THRESHOLD - scores[rows]) * doubt_weight * doubt**0.7
     return scores

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lotus_od.model.judgement import PROBABLY_WRONG, Judgement
-from lotus_od.model.threshold import CERTAIN
+from lotus_od.model.threshold import DEFAULT_THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +32,17 @@ class Reviewed:
         dismissed = np.bincount(which) - upheld
         return rules[(dismissed >= 2) & (dismissed > upheld)]
 
+    def have(self, is_outlier: bool, rows: np.ndarray, faults: np.ndarray) -> np.ndarray:
+        """Which of these rows, or their copies, have this verdict."""
+        reviewed = self.judged[self.is_outlier == is_outlier]
+        return np.isin(row_keys(rows, faults), row_keys(reviewed.rows, reviewed.faults))
+
     def enforce(self, judged: Judgement, scores: np.ndarray) -> np.ndarray:
         """Put the reviewed rows, and their copies, on their verdict's side of any threshold."""
-        keys, reviewed = (row_keys(each.rows, each.faults) for each in (judged, self.judged))
-        confirmed = np.isin(keys, reviewed[self.is_outlier])
-        dismissed = np.isin(keys, reviewed[~self.is_outlier])
-        lifted = CERTAIN + np.logaddexp(0, scores)
+        confirmed, dismissed = (
+            self.have(each, judged.rows, judged.faults) for each in (True, False)
+        )
+        lifted = DEFAULT_THRESHOLD + np.logaddexp(0, scores)
         return np.select([confirmed, dismissed], [lifted, scores.clip(max=0)], scores)
 
 

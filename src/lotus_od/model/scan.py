@@ -58,8 +58,8 @@ def scan_table(
     keep: np.ndarray = _NO_ROWS,
 ) -> Scan:
     """Judge each row also against the other rows, unless the table is too large for that."""
-    n_rows = count_rows(table)
-    if n_rows > min(MAX_WHOLE_ROWS, MAX_WHOLE_CELLS // len(encoder.columns)):
+    n_rows, width = count_rows(table), sum(each.kind != "ignored" for each in encoder.columns)
+    if n_rows > min(MAX_WHOLE_ROWS, MAX_WHOLE_CELLS // width):
         note = (
             "Duplicates, series, date formats and spelling in free text were not checked: "
             f"the limit for those is {MAX_WHOLE_ROWS:,} rows and {MAX_WHOLE_CELLS:,} cells."
@@ -69,6 +69,8 @@ def scan_table(
     parts = list(in_threads(lambda each: (each[0], scorer.examiner.read(each[1], encoder)), chunks))
     whole = WholeTable(TypedTable.joined([part.table for _, part in parts]), entity, time)
     evidence = examine_whole(whole)
+    if whole.series:
+        whole.notes.append(f"Checked as {whole.series}.")
 
     def scan(placed: tuple[int, Part]) -> Scan:
         start, part = placed
@@ -92,7 +94,7 @@ def _scan_part(
     judged, weighed = scorer.judge(part, evidence + across_rows)
     scan = Scan(scorer.score(judged), probabilities=judged.probability.astype(np.float16))
     if describe:
-        findings = weighed.findings(part.table).with_columns(pl.col("row") + start)
+        findings = weighed.findings(part.table, scorer.excused).with_columns(pl.col("row") + start)
         scan = replace(scan, findings=findings)
     kept = keep[slice(*np.searchsorted(keep, [start, start + len(judged)]))] - start
     if across_rows and len(kept):

@@ -12,10 +12,11 @@ from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model.correction import Correction
 from lotus_od.model.examiner import Examiner, Part
 from lotus_od.model.findings import Weighed
-from lotus_od.model.judgement import PROBABLY_WRONG, Judgement, pulled, row_scores
+from lotus_od.model.isolation import isolation
+from lotus_od.model.judgement import PROBABLY_WRONG, Judgement, raise_doubtful, row_scores
 from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import FitSample
-from lotus_od.model.threshold import CERTAIN, threshold_after_verdicts
+from lotus_od.model.threshold import DEFAULT_THRESHOLD, threshold_after_verdicts
 from lotus_od.storage.codec import Variant
 from lotus_od.weighing import Weigher
 
@@ -31,15 +32,14 @@ class DefaultScorer(Variant):
     weigher: Weigher
     reviewed: Reviewed | None = None
     correction: Correction | None = None
-    cut: float = CERTAIN
-    pull: float = 0.0
+    cut: float = DEFAULT_THRESHOLD
+    doubt_weight: float = 0.0
 
     def judge(self, part: Part, evidence: list[Evidence]) -> tuple[Judgement, Weighed]:
         examiner = self.examiner
         suspects = examiner.suspects(part, evidence)
-        weighed = Weighed(
-            suspects, *self.weigher.weigh(suspects, part.oddness, examiner.tails, examiner.shape)
-        )
+        cells, rows = self.weigher.weigh(suspects, part.oddness, examiner.tails, examiner.shape)
+        weighed = Weighed(suspects, cells, np.maximum(rows, isolation(part, examiner.tails)))
         judged = Judgement(
             part.rows, part.faults, part.oddness, weighed.for_ranking(), *weighed.leading_rules()
         )
@@ -51,16 +51,18 @@ class DefaultScorer(Variant):
             return scores
         if self.correction is not None:
             scores = by_blocks(self.correction.apply, judged.rows, scores)
-        wrong = judged.excusing(self._excused) > PROBABLY_WRONG
+        wrong = judged.excusing(self.excused) > PROBABLY_WRONG
         scores[wrong] = scores[wrong].clip(min=self.cut + 0.01)
         return self.reviewed.enforce(judged, scores)
 
     def _before_correction(self, judged: Judgement) -> np.ndarray:
-        probability = judged.excusing(self._excused)
-        return pulled(row_scores(judged.oddness, probability), probability, self.pull)
+        probability = judged.excusing(self.excused)
+        return raise_doubtful(
+            row_scores(judged.oddness, probability), probability, self.doubt_weight
+        )
 
     @cached_property
-    def _excused(self) -> np.ndarray:
+    def excused(self) -> np.ndarray:
         return np.empty(0) if self.reviewed is None else self.reviewed.excused_rules()
 
     def oddness(self, matrix: np.ndarray) -> np.ndarray:
@@ -72,7 +74,7 @@ class DefaultScorer(Variant):
     def corrected(self, sample: FitSample, on_sample: Judgement, new: Reviewed) -> "DefaultScorer":
         """This scorer with further verdicts."""
         reviewed = new.after(self.reviewed)
-        scorer = replace(self, reviewed=reviewed, correction=None, cut=CERTAIN)
+        scorer = replace(self, reviewed=reviewed, correction=None, cut=DEFAULT_THRESHOLD)
         # A verdict on a row with a fault is about that cell, and says nothing of similar rows.
         telling, reference = reviewed[reviewed.judged.faults == 0], sample.reference()
         if not len(telling.judged):

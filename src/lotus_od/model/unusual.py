@@ -87,7 +87,10 @@ class Explainer:
         for column, (rows, slots, near) in similar.items():
             name, kept = columns[column][0], told[rows, slots]
             cells = get_column(table, positions[name]).gather(rows[kept])
-            phrases[rows[kept], slots[kept]] = self._encoder.describe_many(name, cells, near[kept])
+            said = self._encoder.describe_many(name, cells, near[kept])
+            phrases[rows[kept], slots[kept]] = [
+                each.replace("(typical ", "(similar rows have ") for each in said
+            ]
         return [", ".join(filter(None, row)) for row in np.take_along_axis(phrases, order, axis=1)]
 
     def _scale(self, matrix: np.ndarray) -> np.ndarray:

@@ -31,10 +31,11 @@ class Canvas:
         series = find_series(self.table, None, None)
         return series if series and len(series.repeats) < 0.1 * len(series.order) else None
 
-    def is_noticeable(self, column: Measured, row: int, value: float) -> bool:
+    def is_noticeable(self, column: Measured, row: int, value: float, plainness: float) -> bool:
+        """`plainness` is the share of the predictions' reach by which `value` must miss."""
         predicted, reach = self._predicted(column)
         scaled = column.scale.apply(np.array([value]))
-        reach = max(reach, 3 * column.scale.resolution(scaled)[0])
+        reach = max(plainness * reach, 3 * column.scale.resolution(scaled)[0])
         return bool(
             min(abs(scaled[0] - predicted[row]), 2 * abs(scaled[0] - column.scaled[row])) > reach
         )

@@ -31,6 +31,7 @@ class Spot:
     rng: np.random.Generator
     habit: float
     longest_run: int
+    plainness: float
 
     @property
     def text(self) -> str:
@@ -63,7 +64,11 @@ class Spot:
         """Write a number or a date, if it could be noticed."""
         text = spell(self.column, self.text, value, rounded)
         value = float(text) if self.column.kind == "number" else value
-        return self.write(text) if self.canvas.is_noticeable(self.column, self.row, value) else {}
+        return (
+            self.write(text)
+            if self.canvas.is_noticeable(self.column, self.row, value, self.plainness)
+            else {}
+        )
 
 
 def spell(column: Measured, like: str, value: float, rounded: bool = True) -> str:
@@ -105,7 +110,7 @@ def gross_value(spot: Spot) -> Edits:
 
 def wrong_for_row(spot: Spot) -> Edits:
     other = spot.column.values[spot.any_row()]
-    value = spot.pick(other, other, spot.value * spot.rng.choice([0.3, 0.5, 0.7, 1.5, 2, 3]))
+    value = spot.pick(other, other, spot.value * spot.pick(0.3, 0.5, 0.7, 0.9, 1.1, 1.3, 1.5, 2, 3))
     return {} if np.isnan(value) else spot.put(value)
 
 
@@ -121,8 +126,8 @@ def swapped_cells(spot: Spot) -> Edits:
     breaks_order = column.kind == "date" and np.mean(gaps < 0) < 0.01
     if (
         breaks_order
-        or canvas.is_noticeable(column, row, value)
-        or canvas.is_noticeable(other, row, spot.value)
+        or canvas.is_noticeable(column, row, value, spot.plainness)
+        or canvas.is_noticeable(other, row, spot.value, spot.plainness)
     ):
         return {(row, column.name): spot.cell(other, row), (row, other.name): spot.text}
     return {}

@@ -17,7 +17,7 @@ def generated_table(seed: int, rows: int | None = None) -> pl.DataFrame:
     """Noise, ledgers and sensor logs by turns. All cells are text, as in a CSV file."""
     rng = np.random.default_rng([seed, 1])
     rows = rows or int(np.exp(rng.uniform(np.log(100), np.log(5000))))
-    make = (_noise_table, _ledger, _sensor_log, _ledger, _small_ledger, _sensor_log)[seed % 6]
+    make = _MAKERS[seed % len(_MAKERS)]
     return pl.DataFrame(make(rng, rows), nan_to_null=True).cast(pl.String)
 
 
@@ -32,6 +32,10 @@ def noise_columns(rng: Rng, n: int) -> dict[str, Callable[[], np.ndarray]]:
         "pareto": lambda: ((1 + rng.pareto(rng.uniform(1.2, 4), n)) * unit).round(2),
         "student": lambda: (rng.standard_t(rng.uniform(2.5, 8), n) * unit).round(2),
         "poisson": lambda: rng.poisson(np.exp(rng.uniform(-3, 3)), n),
+        "power law": lambda: rng.zipf(rng.uniform(1.8, 3.5), n) - rng.integers(2),
+        "rare counts": lambda: rng.negative_binomial(
+            rng.uniform(0.1, 1), rng.uniform(0.03, 0.5), n
+        ),
         "geometric": lambda: rng.geometric(rng.uniform(0.05, 0.8), n),
         "zeros": lambda: (
             rng.lognormal(2, rng.uniform(0.3, 1.3), n) * (rng.random(n) < rng.uniform(0.03, 0.7))
@@ -201,3 +205,6 @@ def _sensor_log(rng: Rng, n: int) -> Columns:
         changes = (rng.random(sensors * length) < rng.uniform(0.02, 0.5)).cumsum()
         columns["setting"] = rng.integers(10, 90, changes[-1] + 1)[changes]
     return columns
+
+
+_MAKERS = (_noise_table, _ledger, _sensor_log, _small_ledger, _noise_table, _ledger, _sensor_log)

@@ -82,7 +82,9 @@ def _plantings(frame: pl.DataFrame, count: int, rng: np.random.Generator) -> Ite
             total, short = len(canvas.frame), int(_FEWEST_ROWS * 50 ** rng.random())
             size = total if rng.random() < 0.65 else min(total, short)
             start = int(rng.integers(total - size + 1))
-            yield _spoil(Planter(canvas, rng, range(start, start + size)))
+            # A check may see what the trees cannot, and must not learn that as healthy.
+            plainness = rng.choice([0.05, 0.3, 0.6, 1])
+            yield _spoil(Planter(canvas, rng, range(start, start + size), plainness))
 
 
 def _spoil(planter: Planter) -> Planted:

@@ -46,6 +46,8 @@ class Planter:
     canvas: Canvas
     rng: np.random.Generator
     rows: range
+    plainness: float = 1.0
+    """Below 1, scattered errors may be too small for the canvas's own trees to notice."""
     _edits: dict[tuple[int, str], tuple[str, str]] = field(default_factory=dict)
     _copies: list[tuple[int, Edits, str]] = field(default_factory=list)
     _used: set[int] = field(default_factory=set)
@@ -98,6 +100,7 @@ class Planter:
                 self.rng,
                 self.rng.random() if habit is None else habit,
                 longest_run,
+                self.plainness if habit is None else 1.0,
             )
             if not _can_hold_an_error(spot):
                 continue

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from lotus_od.model.threshold import CERTAIN
+from lotus_od.model.threshold import DEFAULT_THRESHOLD
 from lotus_od.report.charts import histogram, map_points
 from lotus_od.report.listing import listing
 from lotus_od.report.templating import templates
@@ -45,7 +45,7 @@ def report_page(results: Results) -> str:
             name=results.source.path.name,
             total=len(scores),
             flagged=int(results.flagged.sum()),
-            certain=CERTAIN,
+            certain=DEFAULT_THRESHOLD,
             histogram=histogram(scores, results.inspection.threshold),
             points=points[:n_listed].tolist(),
             backdrop=points[n_listed:].tolist(),

@@ -100,4 +100,8 @@ def _merge(
         for name, values in measured.items():
             features[prefix + name] = np.where(wins, values, features.get(prefix + name, np.nan))
     features[prefix + "weakest"] = np.fmin(features.get(prefix + "weakest", np.nan), strength)
-    features[prefix + "objections"] = features.get(prefix + "objections", 0) + objecting
+    # A rule with nothing to say of a cell must leave no trace: it may be absent from a batch.
+    objections = np.nan_to_num(features.get(prefix + "objections", 0)) + objecting
+    features[prefix + "objections"] = np.where(
+        np.isnan(features[prefix + "weakest"]), np.nan, objections
+    )

@@ -12,6 +12,7 @@ from lotus_od.checks.evidence import Features
 from lotus_od.compute.lazy import lazy
 from lotus_od.weighing.context import add_context
 from lotus_od.weighing.measuring import ColumnSuspects, measure_column, measure_stretches
+from lotus_od.weighing.trees import ABSENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class Suspects:
 def absent_values(names: Sequence[str]) -> np.ndarray:
     """What stands for a feature that was not measured: less than any value, or more for the
     `weakest` of some rules, since a rule that is absent clears nothing."""
-    return np.array([1e30 if name.endswith("weakest") else -1e30 for name in names], np.float32)
+    return np.array([ABSENT if name.endswith("weakest") else -ABSENT for name in names], np.float32)
 
 
 def as_matrix(features: Features, names: Sequence[str], count: int) -> np.ndarray:

@@ -15,19 +15,20 @@ Examples = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Features, whether each line is wrong, and its weight."""
 
 _SMALL_TREES = {"max_iter": 80, "max_depth": 3, "learning_rate": 0.1, "max_bins": 255}
-_CELL_TREES = {"max_iter": 250, "max_depth": 6, "learning_rate": 0.12, "max_bins": 63}
+_CELL_TREES = {"max_iter": 350, "max_depth": 6, "learning_rate": 0.1, "max_bins": 63}
 _QUICK_TREES = _CELL_TREES | {"max_iter": 40, "learning_rate": 0.3}
-_STEADY = {"min_samples_leaf": 20, "l2_regularization": 8.0, "max_leaf_nodes": 40}
-_OWN_ERROR, _FEW_OWN_ERRORS = 0.2, 0.006
+_STEADY = {"min_samples_leaf": 20, "l2_regularization": 5.0, "max_leaf_nodes": 40}
+_OWN_ERROR, _FEW_OWN_ERRORS = 0.15, 0.01
 # More of these must never clear a cell or a row, however the planted errors happened to fall.
 _RISING = {"strength", "weakest", "lead", "gap", "over_1_percent", "over_5_percent", "stretch"}
 _RISING |= {"widths_outside", "outside", "outside_share", "over_local", "edges", "regularity"}
 _RISING |= {"rarer_than_chance", "mirrored", "named_so", "others_agree", "rarest", "crowding"}
-_RISING |= {"misfit_share", "lone_slips", "likeliest_cell", "all_cells"}
+_RISING |= {"misfit_share", "lone_slips", "next_level", "likeliest_cell", "all_cells"}
 # And more of these must never condemn one.
 _FALLING = {"near_copies", "copies", "alike", "half_as_long", "repeat_chance", "repeats"}
 _FALLING |= {"exceptions", "lone_pairs", "edited_share", "rivals", "over_lone_slips"}
 _FALLING |= {"left_share", "widths_mended", "time_gap", "value_share_elsewhere", "jumps"}
+_FALLING |= {"singles", "together"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +55,11 @@ class Lesson:
 
     @property
     def weights(self) -> np.ndarray:
-        """A table with many errors must not drown the others."""
-        return self.stands_for * (self.row_is_wrong.sum() + 10.0) ** -0.7
+        """A table with many errors must not drown the others. Only in a generated table is it
+        certain which cells are healthy."""
+        return (
+            self.stands_for * (self.row_is_wrong.sum() + 10.0) ** -0.85 * (1 if self.is_real else 2)
+        )
 
     def aligned(self, names: Sequence[str]) -> np.ndarray:
         lines = dict(zip(self.names, self.matrix.T, strict=True))
@@ -76,8 +80,8 @@ def fit_weigher(lessons: Sequence[Lesson]) -> Weigher:
 def _without_own_errors(lessons: Sequence[Lesson]) -> list[Lesson]:
     """Real tables have errors of their own, which must not be learnt as healthy.
 
-    Where trees that have not seen a table doubt its unspoilt rows, the few most doubtful are left
-    out. Many such rows are more likely something that the trees have yet to learn.
+    So the unspoilt rows that trees from other tables score as wrong are left out, but only a few:
+    many such rows are more likely something that the trees have yet to learn.
     """
     real = sorted({lesson.table for lesson in lessons if lesson.is_real})
     kept = list(lessons)

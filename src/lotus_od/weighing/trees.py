@@ -8,6 +8,8 @@ import numpy as np
 
 from lotus_od.compute.jit import kernel
 
+ABSENT = 1e30
+"""This, or its negative, stands for a feature that was not measured."""
 _BATCH = 128
 
 
@@ -43,7 +45,15 @@ class Trees:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         booster = HistGradientBoostingClassifier(early_stopping=False, random_state=0, **settings)
-        return cls.of(booster.fit(matrix, labels, sample_weight=weights / weights.mean()), names)
+        edges = [_edges(values, labels, booster.max_bins) for values in matrix.T]
+        bins = np.column_stack(
+            [np.searchsorted(*each) for each in zip(edges, matrix.T, strict=True)]
+        )
+        trees = cls.of(booster.fit(bins, labels, sample_weight=weights / weights.mean()), names)
+        splits = np.isfinite(trees.thresholds)
+        places = zip(trees.features[splits], trees.thresholds[splits].astype(int), strict=True)
+        trees.thresholds[splits] = [edges[feature][last_bin] for feature, last_bin in places]
+        return trees
 
     @classmethod
     def of(cls, booster: Any, names: Sequence[str]) -> Self:
@@ -74,6 +84,15 @@ class Trees:
         matrix = np.ascontiguousarray(matrix)
         log_odds = self.baseline + _walk(matrix, self.features, self.thresholds, self.leaves)
         return 1 / (1 + np.exp(-log_odds))
+
+
+def _edges(values: np.ndarray, labels: np.ndarray, bins: int) -> np.ndarray:
+    """Quantiles of the measured values of each class. scikit-learn's own would nearly all fall on
+    `ABSENT`, since most checks have nothing to say of most cells."""
+    measured, levels = np.abs(values) < ABSENT / 2, np.linspace(0, 1, bins // 2 - 2)
+    parts = [values[measured & (labels == label)] for label in (False, True)]
+    quantiles = [np.quantile(part, levels, method="lower") for part in parts if len(part)]
+    return np.unique(np.concatenate([[-ABSENT / 2, ABSENT / 2], *quantiles]).astype(np.float32))
 
 
 def _at_or_below(threshold: np.float64) -> np.float32:

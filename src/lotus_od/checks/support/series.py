@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lotus_od.tables.columns import wording
 from lotus_od.tables.columns.hashing import number_keys
 from lotus_od.tables.columns.typed import Column, Levels, Measured, TypedTable
 
@@ -80,6 +81,12 @@ class Series:
                     self.times[known],
                     known,
                 )
+
+    def __str__(self) -> str:
+        time, entity = (
+            wording.listed([c.label for c in each]) for each in (self.time, self.entity)
+        )
+        return f"a series along {time}" + f" for each {entity}" * bool(entity)
 
     def when(self, row: int) -> str:
         cells = [column.shown(np.array([row]))[0] for column in self.time]

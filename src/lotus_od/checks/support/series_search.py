@@ -137,7 +137,10 @@ def _try(table: TypedTable, clock: _Clock, entity: tuple[Column, ...]) -> _Trial
     distinct = float(np.mean(times[first] != times[second]))
     shuffled = np.random.default_rng(0).permutation(first)
     gains = np.nan_to_num(remoteness(numbers, first, shuffled) - remoteness(numbers, first, second))
-    merit = (0.2 + distinct) * (0.5 + gains.clip(0, 1.5).sum())
+    # A column that differs between the entities, but has no course in time, says nothing for them.
+    at_other_times = first[np.lexsort([np.random.default_rng(0).random(len(first)), keys[first]])]
+    in_time = remoteness(numbers, first, at_other_times) - remoteness(numbers, first, second) > 0.1
+    merit = (0.2 + distinct) * (0.5 + gains.clip(0, 3)[in_time].sum())
     # Fewer, longer series win a tie.
     merit *= (len(pairs) / len(rows)) ** 2 * 0.95 ** len(entity)
     smoothness = {column.name: float(gain) for column, gain in zip(numbers, gains, strict=True)}

@@ -9,14 +9,16 @@ GAP = np.array(np.nan).view(np.uint64)[()]
 """The key of a cell without a value."""
 
 
-def word_keys(words: pl.Series, alphabet: bytes | None = None, runs: bool = True) -> np.ndarray:
+def word_keys(
+    words: pl.Series, alphabet: bytes | None = None, collapse_repeats: bool = False
+) -> np.ndarray:
     """A hash of each string, after translating its bytes by `alphabet`; `GAP` for "".
 
-    Without `runs`, a repeated byte counts once. polars' own hash changes with its version.
+    polars' own hash changes with its version.
     """
     text = words.str.join("").item().encode().translate(alphabet)
     ends = np.cumsum(words.str.len_bytes().to_numpy(), dtype=np.int64)
-    return _fnv(np.frombuffer(text, np.uint8), ends, runs)
+    return _fnv(np.frombuffer(text, np.uint8), ends, collapse_repeats)
 
 
 def number_keys(values: np.ndarray) -> np.ndarray:
@@ -40,12 +42,12 @@ def places(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _fnv(text: np.ndarray, ends: np.ndarray, runs: bool) -> np.ndarray:
+def _fnv(text: np.ndarray, ends: np.ndarray, collapse_repeats: bool) -> np.ndarray:
     keys, start = np.empty(len(ends), np.uint64), 0
     for index in range(len(ends)):
         key = np.uint64(0xCBF29CE484222325)
         for at in range(start, ends[index]):
-            if runs or at == start or text[at] != text[at - 1]:
+            if not collapse_repeats or at == start or text[at] != text[at - 1]:
                 key = (key ^ np.uint64(text[at])) * np.uint64(0x100000001B3)
         keys[index] = key if ends[index] > start else GAP
         start = ends[index]

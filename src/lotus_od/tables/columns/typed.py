@@ -16,6 +16,9 @@ from lotus_od.tables.columns.measures import MISSING, Measure
 from lotus_od.tables.columns.scale import Scale
 from lotus_od.tables.frames import Table, get_column
 
+# These could be the levels of a category, but among numbers or dates they mean no value.
+_GAPS_AMONG_VALUES = ["empty", "blank", "nil"]
+
 
 @dataclass(frozen=True, eq=False)
 class Levels:
@@ -141,14 +144,20 @@ class Measured(Column):
             values[self.read == value] = np.nan
         return values
 
+    @property
+    def unshifted(self) -> np.ndarray:
+        """The values as they stand in the row, to compare with its other dates."""
+        return self.values + self.shift if self.shift else self.values
+
     @lazy
     def unread(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows without a value, and the key of what each holds instead."""
         rows = np.flatnonzero(~np.isfinite(self.read))
         if not len(rows) or (self.cells is not None and self.cells.null_count() == len(rows)):
             return rows, np.full(len(rows), GAP)
-        levels = Words(self.name, "text", self.written(rows)).levels
-        return rows, levels.keys[levels.codes]
+        words = Words(self.name, "text", self.written(rows))
+        keys = np.where(words.words.is_in(_GAPS_AMONG_VALUES).to_numpy(), GAP, words.levels.keys)
+        return rows, keys[words.levels.codes]
 
     @lazy
     def scale(self) -> Scale:
@@ -163,7 +172,25 @@ class Measured(Column):
         return Levels.of(number_keys(self.values))
 
     def show(self, value: float, detail: float = 0.0) -> str:
+        if self._dtype == pl.Duration:
+            return wording.duration(value)
         return self.coder.show(float(value) + self.shift, detail)
+
+    def _show_cell(self, value: float, detail: float = 0.0) -> str:
+        if self._dtype == pl.Duration:
+            return wording.duration(value)
+        return self.coder.show_cell(value, detail) + " UTC" * self._has_zone
+
+    @property
+    def _dtype(self) -> pl.DataType | None:
+        return None if self.cells is None else self.cells.dtype
+
+    @lazy
+    def _has_zone(self) -> bool:
+        """Times with a zone are shown in UTC. One that says Z needs no word of it."""
+        if self.cells is None or self.kind != "date" or self._dtype != pl.String:
+            return getattr(self._dtype, "time_zone", None) not in (None, "UTC")
+        return self.cells.str.contains(r":\d\d(\.\d+)? ?[-+]\d\d(:?\d\d)?$").any()
 
     def span(self, low: float, high: float) -> str:
         return wording.span(self.show(low, high - low), self.show(high, high - low))
@@ -185,7 +212,7 @@ class Measured(Column):
 
     def shown(self, rows: np.ndarray) -> list[str]:
         values = self.read[rows].tolist()
-        return [self.coder.show_cell(each) if np.isfinite(each) else MISSING for each in values]
+        return [self._show_cell(each) if np.isfinite(each) else MISSING for each in values]
 
     def against(
         self, rows: np.ndarray, low: np.ndarray, high: np.ndarray
@@ -195,7 +222,7 @@ class Measured(Column):
         columns = (each.tolist() for each in np.broadcast_arrays(self.values[rows], low, high))
         for value, start, end in zip(*columns, strict=True):
             detail = min(abs(value - start), abs(value - end), end - start or np.inf)
-            cells.append(self.coder.show_cell(value + self.shift, detail))
+            cells.append(self._show_cell(value + self.shift, detail))
             ranges.append(wording.span(self.show(start, detail), self.show(end, detail)))
         return cells, ranges
 
