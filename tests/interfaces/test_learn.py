@@ -41,7 +41,7 @@ def test_a_matching_table_gets_the_known_ones_winners(learn, lotus, tmp_path, mo
     plain, taught = (Lotus(knowledge=kb).fit(february) for kb in (None, tmp_path / "kb"))
     assert (plain.recommendation_.match, taught.recommendation_.match) == (None, "january")
     before, after = (roc_auc_score(y, model.decision_scores_) for model in (plain, taught))
-    assert after > before + 0.1
+    assert 1 - after < (1 - before) / 2
 
     february.to_csv(tmp_path / "february.csv", index=False)
     said = lotus(

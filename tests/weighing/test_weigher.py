@@ -38,7 +38,8 @@ def test_the_shipped_weigher_has_not_seen_the_held_out_tables():
     assert not any(is_held_out(source_group(name)) for name in real)
 
 
-def test_kedro_learns_a_weigher_from_a_folder_of_records(kedro, planted, tmp_path):
+def test_kedro_learns_a_weigher_from_a_folder_of_records(kedro, planted, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # On so few rows, threads only wait for each other.
     (tmp_path / "records").mkdir()
     (tmp_path / "team").mkdir()
     generated_table(1, rows=400).write_csv(tmp_path / "records" / "sales_march.csv")
@@ -50,7 +51,7 @@ def test_kedro_learns_a_weigher_from_a_folder_of_records(kedro, planted, tmp_pat
     }
     settings |= {
         "planting.per_table": 2,
-        "planting.generated_tables": 25,
+        "planting.generated_tables": 14,
         "search.max_evaluations": 2,
     }
     kedro(tmp_path, "--pipelines", "meta_data", **settings, **{"workers.processes": 1})

@@ -89,5 +89,9 @@ class RecordsDataset(ReadOnly[Records]):
     def load(self) -> Records:
         return load_records(self._path)
 
+    def preview(self) -> TablePreview:
+        rows = [(name, *frame.shape) for name, frame in self.load().items()]
+        return table_preview(pl.DataFrame(rows, ["table", "rows", "columns"], orient="row"))
+
     def _describe(self) -> dict[str, Any]:
         return {"path": self._path}

@@ -8,12 +8,11 @@ import numpy as np
 
 from lotus_od.model.threshold import DEFAULT_THRESHOLD
 
-PROBABLY_WRONG = 0.4
-"""A row is flagged from this probability. Some errors of the tables that the weigher learnt from
-counted as healthy, so its probabilities run low."""
+PROBABLY_WRONG = 0.5
+"""A row is flagged from this probability."""
 # A doubtful finding is likelier right in a table with many sure ones. In a table with this share
 # of them, it can draw its row most of the way up to the threshold.
-_SURE, _MANY_SURE, _LEAST_WEIGHT, _MOST_WEIGHT = 0.9, 0.005, 0.05, 0.6
+_SURE, _MANY_SURE, _LEAST_WEIGHT, _MOST_WEIGHT = 0.9, 0.005, 0.05, 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,5 +72,5 @@ def raise_doubtful(scores: np.ndarray, probability: np.ndarray, doubt_weight: fl
     doubt = (
         probability[rows].astype(np.float16).astype(float).clip(max=PROBABLY_WRONG) / PROBABLY_WRONG
     )
-    scores[rows] += (DEFAULT_THRESHOLD - scores[rows]) * doubt_weight * doubt**0.7
+    scores[rows] += (DEFAULT_THRESHOLD - scores[rows]) * doubt_weight * doubt**1.3
     return scores
