@@ -19,6 +19,8 @@ from lotus_od.tables.limits import chunk_rows
 
 # Checks that compare rows hold the whole table in memory.
 MAX_WHOLE_ROWS, MAX_WHOLE_CELLS = 2_000_000, 25_000_000
+# Beyond this many rows, their scores need the memory that further chunks would take.
+_ONE_CHUNK_AT_A_TIME = 10_000_000
 _NO_ROWS = np.empty(0, int)
 
 
@@ -46,7 +48,8 @@ def scan_rows(
         start, chunk = placed
         return _scan_part(scorer, start, scorer.examiner.read(chunk, encoder), [], keep, describe)
 
-    return _joined(list(in_threads(scan, placed_chunks(table, "Scoring"))))
+    each = map if count_rows(table) > _ONE_CHUNK_AT_A_TIME else in_threads
+    return _joined(list(each(scan, placed_chunks(table, "Scoring"))))
 
 
 def scan_table(
