@@ -14,14 +14,14 @@ from lotus_od.model.inspection import Inspection
 from lotus_od.model.judgement import Judgement, doubt_weight_for, raise_doubtful
 from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import MAX_ROWS, FitSample
-from lotus_od.model.scan import Scan, count_rows, placed_chunks, scan_rows, scan_table
+from lotus_od.model.scan import Scan, placed_chunks, scan_rows, scan_table
 from lotus_od.model.scorers import DefaultScorer, PaperScorer
 from lotus_od.model.settings import Settings
 from lotus_od.model.threshold import DEFAULT_THRESHOLD, threshold_for_share
 from lotus_od.model.unusual import Explainer
 from lotus_od.selection import Recommendation
 from lotus_od.tables import ColumnOptions, Table, TableSource, find_column, fit_sample
-from lotus_od.tables.sampling import take_rows
+from lotus_od.tables.sampling import count_rows, take_rows
 from lotus_od.weighing import Weigher
 
 MAX_SAVED_SCORES = 200_000
@@ -168,9 +168,9 @@ class Model:
                 probabilities = (
                     np.full(len(here), np.nan) if known is None else known[here].astype(float)
                 )
-                cells = self._explainer.explain(chunk[here - start], self.scorer.oddness)
-                upheld = self._upheld(chunk[here - start])
-                parts.append(unusual_findings(here, probabilities, cells, upheld))
+                odd = chunk[here - start]
+                cells = self._explainer.explain(odd, self.scorer.oddness)
+                parts.append(unusual_findings(here, probabilities, cells, self._upheld(odd)))
         return pl.concat(parts).sort("row", maintain_order=True)
 
     def _upheld(self, table: Table) -> np.ndarray:

@@ -10,6 +10,7 @@ from lotus_od.detectors.members import Reference
 from lotus_od.detectors.paper import MAX_ROWS
 from lotus_od.similarity.signature import Signature, SketchSettings
 from lotus_od.tables import ColumnOptions, Encoded, Encoder, Table, TableSource, fit_sample
+from lotus_od.tables.sampling import count_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class FitSample:
     @classmethod
     def of(cls, table: Table | TableSource, options: ColumnOptions, seed: int) -> "FitSample":
         rows, positions = fit_sample(table, MAX_ROWS, seed)
-        n_rows = table.n_rows if isinstance(table, TableSource) else len(table)
+        n_rows = count_rows(table)
         encoder = Encoder.fit(rows, options)
         encoded = encoder.transform(rows)
         return cls(encoder, encoded.matrix, fault_codes(encoded), positions, n_rows, seed)

@@ -16,6 +16,7 @@ from lotus_od.model.scorers import DefaultScorer
 from lotus_od.tables import Encoder, Table, TableSource
 from lotus_od.tables.columns.typed import TypedTable
 from lotus_od.tables.limits import chunk_rows
+from lotus_od.tables.sampling import count_rows
 
 # Checks that compare rows hold the whole table in memory.
 MAX_WHOLE_ROWS, MAX_WHOLE_CELLS = 2_000_000, 25_000_000
@@ -117,10 +118,6 @@ def _joined(scans: list[Scan]) -> Scan:
         np.concatenate(probabilities) if probabilities else None,
         pl.concat(scan.findings for scan in scans),
     )
-
-
-def count_rows(table: Table | TableSource) -> int:
-    return table.n_rows if isinstance(table, TableSource) else len(table)
 
 
 def placed_chunks(table: Table | TableSource, activity: str) -> Iterator[tuple[int, Table]]:

@@ -22,7 +22,7 @@ def fit_positions(table: Table | TableSource, max_rows: int, seed: int | None) -
     Where a column has one value throughout the sample, the first row with another value and the
     first without any are added, so that three non-zeros in a million rows are still scored.
     """
-    rows = table.n_rows if isinstance(table, TableSource) else len(table)
+    rows = count_rows(table)
     if rows <= max_rows:
         return np.arange(rows)
     positions = np.sort(np.random.default_rng(seed).choice(rows, max_rows, replace=False))
@@ -46,6 +46,10 @@ def fit_positions(table: Table | TableSource, max_rows: int, seed: int | None) -
         if not watched:
             break
     return np.union1d(positions, np.array(added, int))
+
+
+def count_rows(table: Table | TableSource) -> int:
+    return table.n_rows if isinstance(table, TableSource) else len(table)
 
 
 def take_rows(table: Table | TableSource, positions: np.ndarray) -> Table:
