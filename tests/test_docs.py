@@ -48,7 +48,7 @@ def write_named_files(folder, example):
 def test_python_and_command_line_examples(page, lotus, example, tmp_path, monkeypatch):
     write_named_files(tmp_path, example)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(learning, "user_cache_path", lambda _: tmp_path / "user cache")
+    monkeypatch.setattr(learning, "user_cache", lambda: tmp_path / "user cache")
     for command in commands(page, "lotus "):
         lotus(*command[1:])
     exec("\n".join(blocks(page, "python")), {})

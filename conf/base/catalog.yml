@@ -71,7 +71,6 @@ table_distances:
   type: pandas.CSVDataset
   filepath: ${parameter:data}/05_model_input/table_distances.csv
   load_args: &exactly
-    float_precision: round_trip
     keep_default_na: false
     dtype: {table: str, other: str}
 

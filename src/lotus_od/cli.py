@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lotus_od import __version__
-from lotus_od.errors import describe_for_user
+from lotus_od import __version__, console
+from lotus_od.errors import LotusError, describe_for_user, printable
 
 if TYPE_CHECKING:
     from lotus_od.tables import ReadOptions
@@ -22,7 +22,8 @@ PATH = click.Path(path_type=Path)
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with console.tolerant():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when, say, `head` has seen enough
         except Exception as error:
@@ -47,7 +48,7 @@ def _as_kinds(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
 
 
 _reading = _options(
-    click.option("--separator", help="The character between cells, or 'tab'."),
+    click.option("--separator", help="The character between cells, 'tab' or 'space'."),
     click.option("--encoding", help="The text encoding, if it is not UTF-8."),
     click.option("--sheet", help="The sheet of a workbook."),
     click.option("--header-row", type=int, help="The row that names the columns; 0 for none."),
@@ -77,6 +78,10 @@ _results = _options(
     ),
     click.option("--label", metavar="COLUMN", help="Check the scores against this unseen column."),
 )
+
+
+def _say(text: str) -> None:
+    click.echo(printable(text))
 
 
 def _read_options(settings: dict[str, Any]) -> "ReadOptions":
@@ -116,23 +121,28 @@ def detect(
     knowledge: Path | None,
     **options: Any,
 ) -> None:
-    """Find what is wrong in FILE; write scores, findings, a report and the model."""
+    """Find what is wrong in FILE; write scores, findings, a report and the model.
+
+    Give - for FILE to read standard input.
+    """
     from lotus_od import KnowledgeBase, detection
     from lotus_od.model.choice import choose_detectors
     from lotus_od.model.sample import FitSample
     from lotus_od.model.settings import Settings
+    from lotus_od.outputs import output_paths, write_results
     from lotus_od.report.terminal import summary
     from lotus_od.tables import ReadOptions, open_table
 
     source = open_table(file, _read_options(options))
     reviewed = open_table(verdicts, ReadOptions(encoding=verdicts_encoding)) if verdicts else None
-    outputs = detection.output_paths(out, scores_format, source, reviewed)
     settings, known = Settings.of(label, **options), KnowledgeBase.of(knowledge)
+    tables = [source, reviewed] if reviewed else [source]
+    outputs = output_paths(out, scores_format, tables, knowledge, with_model=True)
     sample = FitSample.of(source, settings.columns, settings.seed)
     choice = choose_detectors(sample, known, settings)
     results = detection.fit_and_inspect(source, sample, choice, known, settings, label, reviewed)
-    detection.write_results(results, outputs, with_model=True)
-    click.echo(f"{summary(results)}\nWrote {', '.join(map(str, outputs))}")
+    write_results(results, outputs)
+    _say(f"{summary(results)}\nWrote {', '.join(map(str, outputs.written))}")
 
 
 @main.command()
@@ -146,14 +156,15 @@ def score(
     """Score the rows of FILE with a saved MODEL."""
     from lotus_od import detection
     from lotus_od.model.file import load_model
+    from lotus_od.outputs import output_paths, write_results
     from lotus_od.report.terminal import summary
     from lotus_od.tables import ColumnOptions, open_table
 
     saved, source = load_model(model.expanduser()), open_table(file, _read_options(settings))
-    outputs = detection.output_paths(out, scores_format, source)
+    outputs = output_paths(out, scores_format, [source], model, with_model=False)
     results = detection.inspect_new_file(saved, source, ColumnOptions(**settings), label)
-    detection.write_results(results, outputs, with_model=False)
-    click.echo(f"{summary(results)}\nWrote {', '.join(map(str, outputs[:-1]))}")
+    write_results(results, outputs)
+    _say(f"{summary(results)}\nWrote {', '.join(map(str, outputs.written))}")
 
 
 @main.command()
@@ -186,9 +197,7 @@ def learn(
 
     read, columns = _read_options(settings), ColumnOptions(**settings)
     tables = [read_labelled(file, label, read, columns, group) for file in files]
-    click.echo(
-        learn_into(out, tables, empty=empty, paper=paper, workers=Workers(processes, scheduler))
-    )
+    _say(learn_into(out, tables, empty=empty, paper=paper, workers=Workers(processes, scheduler)))
 
 
 @main.command()
@@ -199,6 +208,8 @@ def knowledge(path: Path | None, export: Path | None) -> None:
     from lotus_od.knowledge import KnowledgeBase, contents
 
     known = KnowledgeBase.of(path)
+    if export and path and export.resolve() == path.expanduser().resolve():
+        raise LotusError(f"The export would overwrite the knowledge base, {path}.")
     if export:
         contents.export(known, export)
-    click.echo(f"Wrote {export}" if export else contents.listing(known))
+    _say(f"Wrote {export}" if export else contents.listing(known))

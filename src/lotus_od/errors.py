@@ -23,7 +23,7 @@ def require_known(what: str, name: object, known: Collection[str]) -> None:
     if name in known:
         return
     close = get_close_matches(str(name), list(known), n=1)
-    choices = ", ".join(list(known)[:12]) + (", ..." if len(known) > 12 else "")
+    choices = printable(", ".join(list(known)[:12])) + (", ..." if len(known) > 12 else "")
     hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {choices}."
     raise LotusError(f"Unknown {what} {name!r}. {hint}")
 
@@ -32,6 +32,17 @@ def describe_for_user(error: BaseException) -> str | None:
     """One line for an error that is not a fault in LOTUS: bad input, a full disk, Ctrl-C."""
     if isinstance(error, KeyboardInterrupt):
         return "Interrupted."
-    if isinstance(error, LotusError | OSError):
-        return " ".join(str(error).split())
-    return None
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this table."
+    if not isinstance(error, LotusError | OSError):
+        return None
+    message = str(error)
+    if isinstance(error, OSError) and error.filename:
+        hint = " If another program has it open, close it." * isinstance(error, PermissionError)
+        message = f"{error.filename}: {error.strerror}.{hint}"
+    return printable(" ".join(message.split()))
+
+
+def printable(text: str) -> str:
+    """A cell, a header or a file's name must not be able to send commands to the terminal."""
+    return "".join(each if each.isprintable() or each == "\n" else " " for each in text)

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from lotus_od.compute.forks import fork_safe
 from lotus_od.errors import LotusError
 from lotus_od.inspected import Inspected
 from lotus_od.knowledge import KnowledgeBase
@@ -83,6 +84,7 @@ class Lotus(OutlierMixin, BaseEstimator):
         self.neighbours = neighbours
         self.random_state = random_state
 
+    @fork_safe
     def fit(self, X: Any, y: None = None) -> Self:
         """Learn what is usual in `X`, and score its rows. `y` is never looked at.
 
@@ -93,6 +95,7 @@ class Lotus(OutlierMixin, BaseEstimator):
         choice = choose_detectors(sample, knowledge, settings)
         return self._adopt(Model.fit(table, sample, choice, knowledge.weigher, settings)[0])
 
+    @fork_safe
     def inspect(self, X: Any) -> Inspected:
         """The findings in `X`, with their causes, and each row's score, flag and reason.
 
@@ -102,6 +105,7 @@ class Lotus(OutlierMixin, BaseEstimator):
         check_is_fitted(self)
         return Inspected.of(self._model.inspect(_as_rows(X)), X)
 
+    @fork_safe
     def decision_function(self, X: Any) -> np.ndarray:
         """Score each row on its own. Columns are matched by name where they have names."""
         check_is_fitted(self)
@@ -114,11 +118,13 @@ class Lotus(OutlierMixin, BaseEstimator):
     def fit_predict(self, X: Any, y: None = None) -> np.ndarray:
         return self.fit(X).labels_
 
+    @fork_safe
     def explain(self, X: Any) -> list[str]:
         """A reason for each row on its own, such as `amount 9,400 (typical 20-180)`."""
         check_is_fitted(self)
-        return self._model.explain(as_table(X)) if len(X) else []
+        return self._model.explain(as_table(X)) if _length(X) else []
 
+    @fork_safe
     def feedback(self, X_rows: Any, is_outlier: Any) -> Self:
         """Learn from reviewed rows, and update the scores, the threshold and the reasons.
 
@@ -126,13 +132,14 @@ class Lotus(OutlierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         verdicts = np.atleast_1d(np.asarray(is_outlier))
-        if verdicts.size == 0 == len(X_rows):
+        if verdicts.size == 0 == _length(X_rows):
             return self
         table = as_table(X_rows)
         if verdicts.shape != (len(table),) or not np.isin(verdicts, [0, 1]).all():
             raise LotusError(f"is_outlier needs a 1 or a 0 for each of the {len(table):,} rows.")
         return self._adopt(self._model.corrected(table, verdicts.astype(bool)))
 
+    @fork_safe
     def adapt(self, X: Any, decimal: str | None = None, date_order: str | None = None) -> list[str]:
         """Prepare to score `X`, which may be spelt differently or come from another period.
 
@@ -189,7 +196,7 @@ class Lotus(OutlierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
@@ -198,6 +205,10 @@ class Lotus(OutlierMixin, BaseEstimator):
         from lotus_od.report.notebook import model_html
 
         return {"text/plain": repr(self), "text/html": model_html(self)}
+
+
+def _length(X: Any) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)  # A sparse matrix has no length.
 
 
 def _as_rows(X: Any) -> Table | TableSource:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from platformdirs import user_cache_path
 
 from lotus_od.compute import Workers, content_key
+from lotus_od.compute.cache import user_cache
 from lotus_od.corpus.labelled import LabelledTable, require_distinct_names
 from lotus_od.detectors.scoring import code_behind
 from lotus_od.errors import LotusError
@@ -18,6 +18,7 @@ from lotus_od.gamaod import SearchSettings, collect_meta_data
 from lotus_od.gamaod.collect import COLUMNS
 from lotus_od.knowledge.base import METRICS, KnowledgeBase, KnownTable
 from lotus_od.similarity.signature import Signature
+from lotus_od.storage.atomic import locked
 
 # The default's candidates are cheap enough to try them all.
 DEFAULT_SEARCH = SearchSettings(search="grid", spaces=("wide",), max_rows=4000)
@@ -61,7 +62,9 @@ def learn_into(
     """Add `tables` to the knowledge base at `path`, or start one there. Says what changed.
 
     The file is replaced only at the very end; an interrupted run resumes from the user's cache.
+    Tables that other runs have added in the meantime are kept.
     """
+    path = path.expanduser()
     if path.exists():
         if empty:
             raise LotusError(f"{path} exists. Leave out --empty to add to it, or name a new file.")
@@ -71,9 +74,13 @@ def learn_into(
     # A table that had the paper's pipelines must not lose them by being learnt again.
     paper = paper or any(table.name in base.performance("paper").tables for table in tables)
     search = replace(DEFAULT_SEARCH, spaces=("wide", "paper")) if paper else DEFAULT_SEARCH
-    cache = user_cache_path("lotus_od") / "evaluations"
+    cache = user_cache() / "evaluations"
     learnt = learn(tables, base, cache=cache, workers=workers, search=search)
-    learnt.save(path)
+    new = [table for table in learnt.tables if table is not base.by_name.get(table.name)]
+    with locked(path):
+        base = KnowledgeBase.load(path) if path.exists() else base
+        learnt = base.with_tables(new)
+        learnt.save(path)
 
     def change(name: str) -> str:
         before = base.by_name.get(name)

@@ -1,5 +1,6 @@
 """What a model found in a file: all that the outputs, the report and the summary draw on."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -120,6 +121,15 @@ class Results:
         if len(rest := told.is_null().arg_true()):
             told = told.scatter(rest, self.model.explain(rows[rest]))
         return told.to_list()
+
+    def with_lines(self, reason: str) -> str:
+        """Where a reason names another row, add that row's line in the file."""
+
+        def add_line(found: re.Match[str]) -> str:
+            lines = self.source.lines(np.array([int(found[1]) - 1]))
+            return found[0] if lines is None else f"{found[0]} (line {lines[0]:,})"
+
+        return re.sub(r"\b(?:same as|also in) row (\d{1,9})\b", add_line, reason)
 
     def summary(self) -> dict[str, Any]:
         """The counts and the causes, as JSON values."""

@@ -1,9 +1,11 @@
 """Kedro's settings for this project."""
 
+from lotus_od.pipelines.brackets import Catalog
 from lotus_od.pipelines.config import ConfigLoader
 from lotus_od.pipelines.hooks import RunnerHooks, TerminalHooks, hide_library_notices
 from lotus_od.pipelines.viz import keep_viz_offline
 
+DATA_CATALOG_CLASS = Catalog
 CONFIG_LOADER_CLASS = ConfigLoader
 CONFIG_LOADER_ARGS = {
     "base_env": "base",

@@ -1,5 +1,9 @@
+import json
 import os
+import subprocess
+import sys
 import time
+from threading import Timer
 
 import psutil
 import pytest
@@ -52,3 +56,18 @@ def test_a_lost_process_is_one_clear_error():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(LotusError, match=next(iter(settings))):
         Workers(**settings)
+
+
+def test_a_lost_scheduler_is_one_clear_error(tmp_path):
+    pytest.importorskip("distributed")
+    command = [sys.executable, "-m", "dask", "scheduler", "--host", "127.0.0.1", "--port", "0"]
+    command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    command += ["--scheduler-file", file := tmp_path / "scheduler.json"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as scheduler:
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.1)
+        workers = Workers(scheduler=json.loads(file.read_text())["address"])
+        Timer(3, scheduler.kill).start()
+        with pytest.raises(LotusError, match=r"scheduler at .* was lost"):
+            run_tasks(abs, [1], workers, "Waiting")

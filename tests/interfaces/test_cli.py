@@ -22,7 +22,7 @@ def cells(path):
 def test_detect_keeps_every_cell_and_agrees_with_python(lotus, example, tmp_path):
     said = lotus("detect", example, "--out", tmp_path)
     assert [row[:-4] for row in cells(tmp_path / "scores.csv")] == cells(example)
-    scores = pd.read_csv(tmp_path / "scores.csv", float_precision="round_trip")
+    scores = pd.read_csv(tmp_path / "scores.csv")
     assert tuple(scores.columns[-4:]) == RESULT_COLUMNS
     orders = pd.read_csv(example)
     result = Lotus().fit(orders).inspect(orders)

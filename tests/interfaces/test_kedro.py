@@ -1,4 +1,7 @@
 import json
+import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -78,3 +81,13 @@ def test_a_path_with_a_comma_goes_in_the_local_parameters(kedro, clone, example,
     table.write_bytes(example.read_bytes())
     (conf / "local/parameters.yml").write_text(f'input: "{table}"\n')
     assert "rows of orders, June.csv stand out" in kedro(tmp_path, "--conf-source", conf).stdout
+
+
+def test_brackets_in_the_projects_path_and_in_the_datas(clone, example, tmp_path):
+    project = clone().rename(tmp_path / "project [1]")
+    shutil.copy(example, project / "orders [final].csv")
+    settings = "input=orders [final].csv,data=results [2]"
+    command = [sys.executable, "-m", "kedro", "run", "--params", settings]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert str(versions(project / "results [2]", "scores.csv")[0]) in done.stdout

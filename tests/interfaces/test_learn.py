@@ -20,7 +20,7 @@ def month(seed):
 
 @pytest.fixture
 def learn(lotus, tmp_path, monkeypatch):
-    monkeypatch.setattr(learning, "user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(learning, "user_cache", lambda: tmp_path / "cache")
     month(0).to_excel(tmp_path / "january.xlsx", index=False)
 
     def run(*more, code=0):

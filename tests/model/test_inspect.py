@@ -121,7 +121,7 @@ def test_reasons_give_durations_and_zones_in_words():
     table.loc[1, "took"] = pd.Timedelta(days=9)
     late, long = Lotus().fit(table).explain(table[:2])
     assert late.startswith("at 2052-06-13 22:00 UTC (typical 2025-")
-    assert long.startswith("took 9 days (typical 6")
+    assert long.startswith("took 9 days (typical 0:06:")
 
 
 def test_a_row_that_only_a_verdict_flags_says_so(orders):

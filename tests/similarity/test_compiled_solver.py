@@ -18,7 +18,7 @@ def run_python(code):
 @pytest.fixture
 def cache_folder(tmp_path, monkeypatch):
     folder = tmp_path / "cache"
-    monkeypatch.setattr(compiled, "user_cache_path", lambda _: folder)
+    monkeypatch.setattr(compiled, "user_cache", lambda: folder)
     compiled._solver.cache_clear()
     return folder
 
@@ -37,7 +37,7 @@ def test_a_damaged_cache_is_rebuilt_and_then_spares_another_process_ott(cache_fo
     assert run_python(f"""
 import pathlib, sys, numpy
 from lotus_od.similarity import compiled, sketch
-compiled.user_cache_path = lambda _: pathlib.Path({str(cache_folder)!r})
+compiled.user_cache = lambda: pathlib.Path({str(cache_folder)!r})
 print(sketch(numpy.array({CLOUD.tolist()})).self_cost, "ott" in sys.modules)
 """) == [str(cost), "False"]
 

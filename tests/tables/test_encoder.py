@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import scipy.sparse
 
 from lotus_od.errors import LotusError
 from lotus_od.storage.archive import read_archive, write_archive
@@ -102,8 +101,6 @@ RANDOM = np.random.default_rng(1).choice(10**6, 300, replace=False)
         ("it", ["?", "NA", None], "constant"),
         ("it", [[1], [2, 3]], "text"),
         ("order date", [20240131, 20240201, 20240203], "date"),
-        ("outlier_score", RANDOM, "ignored"),
-        ("Verdict", RANDOM % 2, "ignored"),
     ],
 )
 def test_kinds_follow_the_evidence(name, cells, kind):
@@ -278,7 +275,6 @@ def test_huge_integers_keep_their_differences():
         (np.empty((2, 0)), ValueError, r"0 feature\(s\)"),
         (np.arange(5), ValueError, "Reshape your data"),
         (np.ones((3, 2), complex), ValueError, "Complex data not supported"),
-        (scipy.sparse.eye(3).tocsr(), TypeError, "[Ss]parse"),
         (np.array([[{}, 1], [2, 3]]), TypeError, "argument must be a string.* number"),
         ("orders.csv", LotusError, "got the path"),
     ],

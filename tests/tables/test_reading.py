@@ -195,3 +195,73 @@ def test_npz_scores_x_and_not_y(tmp_path):
     assert table.columns == ["x0", "x1", "y"]
     np.testing.assert_array_equal(encoder.transform(table).matrix, X)
     np.testing.assert_array_equal(encoder.transform(X).matrix, X)
+
+
+NUMBERS = "".join(f"s{n % 3},{n},2.5,{n * 3},4\n" for n in range(9))
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("site,t,t,rain,rain\nname,min,max,min,max\n", "site name|t min|t max|rain min|rain max"),
+        ("Shop,Sales,,Cost,\n,Q1,Q2,Q1,Q2\n", "Shop|Sales Q1|Sales Q2|Cost Q1|Cost Q2"),
+        (",Sales,,Cost,\nShop,Q1,Q2,Q1,Q2\n", "Shop|Sales Q1|Sales Q2|Cost Q1|Cost Q2"),
+        ("Shop,Sales,,,\n,Q1,Q2,Q3,Q4\n", "Shop|Sales Q1|Sales Q2|Sales Q3|Sales Q4"),
+        ("Report\n\nShop,A,A,B,B\n,2023,2024,2023,2024\n", "Shop|A 2023|A 2024|B 2023|B 2024"),
+        (",a,a,b,b\n,min,max,min,max\nshop,,,,\n", "shop|a min|a max|b min|b max"),
+        ("Exported by,Ann,,,\nname,a,name,b,c\n", "name|a|name [#2]|b|c"),
+    ],
+)
+def test_header_rows_are_joined_where_one_cannot_name_the_columns(read, header, columns):
+    table = read(header + NUMBERS + header.split("\n\n")[-1] * ("Exported" not in header))
+    assert (table.columns, len(table)) == (columns.split("|"), 9)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("901 780 475\n319 857 772\n406 561 188\n", ["column 1", "column 2", "column 3"]),
+        ("  x     y  name\n1.5    20  Ann \n 22  -1.5  Bob \n", ["x", "y", "name"]),
+        ("x y\n1,5 2,5\n3,5 4,5\n", ["x", "y"]),
+        ("full name\nAnn Lee\nBob Ray\n", ["full name"]),
+        ("net weight\n12 kg\n15 kg\n", ["net weight"]),
+        ("order date\n2024-01-01 10:00\n2024-01-02 11:30\n", ["order date"]),
+        ("net amount\n1 024\n12 500\n", ["net amount"]),
+    ],
+)
+def test_spaces_separate_columns_but_not_the_parts_of_a_cell(read, content, columns):
+    assert read(content).columns == columns
+
+
+@pytest.mark.parametrize(
+    ("written", "cell"),
+    [
+        ('5" x 7" card', '5" x 7" card'),
+        ('"Joe\'s "Best" Diner"', 'Joe\'s "Best" Diner'),
+        ('"Best" Diner', '"Best" Diner'),
+        ('"the "Best", they say"', 'the "Best", they say'),
+        (r'"say \"hi\" now"', 'say "hi" now'),
+        ('"a 5" nail"', 'a 5" nail'),
+    ],
+)
+def test_inner_quotes_are_kept(read, written, cell):
+    table = read(f'n,name,city\n1,plain,x\n2,{written},"a, b"\n3,{written},y\n4,"two\nlines",z\n')
+    assert table["name"].to_list() == ["plain", cell, cell, "two\nlines"]
+    assert table["city"].to_list() == ["x", "a, b", "y", "z"]
+
+
+@pytest.mark.parametrize("cell", ["x" * 200_000, "line\n" * 5_000], ids=["long", "tall"])
+def test_a_very_long_cell_in_the_first_rows(read, cell):
+    table = read(f'n;note\n1;"{cell}"\n2;b\n3;c\n')
+    assert table.rows() == [("1", cell), ("2", "b"), ("3", "c")]
+
+
+def test_a_row_is_traced_to_its_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 20)
+    lines = ["Title", "", "n,m", *(f"{n},1" if n % 7 > 1 else "" for n in range(4, 60))]
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    file = open_table(tmp_path / "t.csv")
+    numbers = pl.concat(file.chunks())["n"].cast(int).to_list()
+    assert file.lines(np.arange(file.n_rows)).tolist() == numbers
+    (tmp_path / "plain.csv").write_text(CLEAN + "\n")
+    assert open_table(tmp_path / "plain.csv").lines(np.arange(4)) is None

@@ -14,6 +14,9 @@ from lotus_od.tables.columns.typed import Column, Levels, Measured, TypedTable
 
 # A column is a key if this share of its values occurs once.
 _UNIQUE = 0.75
+# An identifier that more different rows share was never meant to be unique, as the invoice
+# numbers of many vendors are not.
+_MOST_SHARED, _FEW_ROWS = 0.08, 20
 
 
 def duplicates(whole: WholeTable) -> Iterator[Evidence]:
@@ -142,7 +145,8 @@ def _repeated_keys(
     """Both rows are suspect, unless their `misfits` say which is out of place."""
     counts = np.bincount(codes + 1)[codes + 1]
     suspects = np.flatnonzero((counts > 1) & (codes >= 0))
-    if not len(suspects):
+    is_no_key = misfits is None and len(suspects) > max(_FEW_ROWS, _MOST_SHARED * len(codes))
+    if is_no_key or not len(suspects):
         return
     shared = Levels.of(codes[suspects].astype(np.uint64))
     last = np.zeros(len(shared.keys), int)

@@ -46,7 +46,7 @@ class Unreadable(Check):
         }
 
         def describe(rows: np.ndarray) -> Wording:
-            faults = np.where(np.isinf(column.read[rows]), "infinite", column.coder.stray)
+            faults = np.where(np.isinf(column.read[rows]), "infinite", column.coder.stray_in_words)
             reasons = [
                 f'{column.label} "{wording.short(cell)}" is {fault}'
                 for cell, fault in zip(column.written(rows), faults, strict=True)

@@ -1,6 +1,8 @@
 """Results kept on disk under a hash of everything that went into them."""
 
 import json
+import os
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,16 @@ from typing import Any
 import numpy as np
 
 from lotus_od.storage.atomic import atomic_path
+
+
+def user_cache() -> Path:
+    """Where results are kept between runs. It need not exist, nor be writable."""
+    from platformdirs import user_cache_path
+
+    with suppress(RuntimeError):
+        if (folder := user_cache_path("lotus_od")).is_absolute():
+            return folder
+    return Path(os.devnull)  # The user has no home.
 
 
 def content_key(*parts: Any) -> str:
@@ -34,11 +46,12 @@ class ResultCache:
         """The stored value, or None where there is none or a power cut has damaged it."""
         try:
             return json.loads(self._path(key).read_bytes())
-        except (FileNotFoundError, ValueError):
+        except (OSError, ValueError):
             return None
 
     def put(self, key: str, value: Any) -> None:
-        with atomic_path(self._path(key)) as scratch:
+        """A folder that is read-only or full costs only the time to work the value out again."""
+        with suppress(OSError), atomic_path(self._path(key)) as scratch:
             scratch.write_text(json.dumps(value), encoding="utf-8")
 
     def _path(self, key: str) -> Path:

@@ -2,6 +2,7 @@
 
 It is a plain subprocess, since `multiprocessing` refuses to start one from a daemonic Dask
 worker, hangs if it forks after OpenMP or JAX, and runs the user's script again if it spawns.
+pebble is built on it. loky is not, but can neither stop one task nor stream its results.
 """
 
 import os

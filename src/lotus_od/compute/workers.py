@@ -4,7 +4,7 @@ import pickle
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -116,6 +116,7 @@ def _in_processes(jobs: Jobs, processes: int) -> Finished:
 def _on_cluster(jobs: Jobs, scheduler: str) -> Finished:
     require_extra("distributed", "dask")
     import distributed
+    from distributed.comm import CommClosedError
 
     try:
         client = distributed.Client(scheduler, set_as_default=False)
@@ -129,8 +130,17 @@ def _on_cluster(jobs: Jobs, scheduler: str) -> Finished:
                 client.submit(_run_pickled, cloudpickle.dumps(job), pure=False): index
                 for index, job in enumerate(jobs)
             }
-        for future in distributed.as_completed(futures, loop=client.loop):
-            yield futures[future], future.result()
+        try:
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield futures[future], future.result()
+        except (CancelledError, ConnectionError, CommClosedError) as error:
+            raise LotusError(
+                f"The Dask scheduler at {scheduler} was lost. Finished work is kept: run again."
+            ) from error
+        except distributed.KilledWorker as error:
+            raise LotusError(
+                "A task killed several Dask workers. Give them more memory."
+            ) from error
 
 
 def _run_pickled(job: bytes) -> Any:

@@ -30,6 +30,6 @@ def read_labelled(
     positions = LabelledTable(name, name, np.arange(len(labels))[:, None], labels)
     rows = np.sort(positions.sample(_MAX_ROWS, seed=0).X[:, 0])
     sample = source.take(rows)
-    encoder = Encoder.fit(sample, (columns or ColumnOptions()).ignoring(label))
+    encoder = Encoder.fit(sample, (columns or ColumnOptions()).ignoring(label), source)
     X, y = encoder.transform(sample).matrix, labels[rows].astype(np.int64)
     return LabelledTable(name, source_group or name, X, y, encoder.output_to_input)

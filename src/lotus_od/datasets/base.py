@@ -7,6 +7,8 @@ import polars as pl
 from kedro.io import AbstractDataset, AbstractVersionedDataset, DatasetError, Version
 from kedro_datasets._typing import TablePreview
 
+from lotus_od.storage.atomic import sweep
+
 Saved = TypeVar("Saved")
 Loaded = TypeVar("Loaded")
 PREVIEW_ROWS = 50
@@ -27,6 +29,9 @@ class LocalFile(AbstractVersionedDataset[Saved, Loaded]):
 
     @property
     def save_path(self) -> Path:
+        """A run that was killed has left its partial file in the folder of its own version."""
+        for version in {partial.parent for partial in Path(self._filepath).glob("*/.partial-*")}:
+            sweep(version)
         return Path(self._get_save_path())
 
     def _exists(self) -> bool:

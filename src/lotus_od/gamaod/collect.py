@@ -1,6 +1,7 @@
 """Meta-data: a search on every table of a corpus, gathered in one performance table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,8 @@ def collect_meta_data(
     """
     require_distinct_names(tables)
     cache = ResultCache(cache_folder)
-    cache.folder.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        cache.folder.mkdir(parents=True, exist_ok=True)
 
     def keep(_: _Job, result: tuple[list[Evaluation], Records]) -> None:
         for key, record in result[1].items():

@@ -14,7 +14,7 @@ from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.errors import LotusError, require_known
 from lotus_od.similarity.signature import Signature, SketchSettings
 from lotus_od.storage.archive import read_archive, write_archive
-from lotus_od.storage.codec import decode, encode
+from lotus_od.storage.codec import decode, encode, require
 from lotus_od.weighing import Weigher
 
 KIND, VERSION = "knowledge base", 2
@@ -195,7 +195,21 @@ def _read(content: dict[str, Any]) -> KnowledgeBase:
         table["signature"] = decode(Signature, table["signature"])
         table["pipelines"] = tuple(keys[table["pipelines"]])
     tables = [KnownTable(**table) for table in content["tables"]]
-    return KnowledgeBase(tables, decode(Weigher, content["weigher"]))
+    for table in tables:
+        _check(table)
+    return KnowledgeBase(tables, decode(Weigher | None, content["weigher"]))
+
+
+def _check(table: KnownTable) -> None:
+    provenance = table.provenance
+    words = table.name, table.source_group, provenance["key"], *table.pipelines
+    require(all(isinstance(word, str) for word in words), "names")
+    require(
+        table.results.shape == (len(table.pipelines), len(METRICS)), "a result for each pipeline"
+    )
+    require(0 < provenance["outliers"] <= provenance["rows_searched"], "some outliers")
+    require(provenance["search"]["metric"] in METRICS, "a metric")
+    require(table.sketches, "a sketch")
 
 
 @cache

@@ -59,6 +59,10 @@ class Ensemble:
         )
         return cls(tuple(votes), centre, spread), as_fitted, (total - centre) / spread
 
+    @property
+    def members(self) -> list[Member]:
+        return [vote.member for vote in self.votes]
+
     def score(self, rows: np.ndarray) -> np.ndarray:
         total = sum((vote(vote.member.score(rows)) for vote in self.votes), np.zeros(len(rows)))
         return (total - self.centre) / self.spread

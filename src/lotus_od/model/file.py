@@ -6,10 +6,11 @@ from typing import Any
 
 from lotus_od.model.fitted import MAX_SAVED_SCORES, Model
 from lotus_od.model.format_1 import read_format_1
-from lotus_od.storage.archive import read_archive, write_archive
+from lotus_od.model.validation import checked
+from lotus_od.storage.archive import kind_of, read_archive, write_archive
 from lotus_od.storage.codec import decode, encode
 
-KIND, VERSION = "model", 2
+KIND, VERSION = "model", 3
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -17,9 +18,13 @@ def save_model(model: Model, path: Path) -> None:
     write_archive(path, KIND, VERSION, encode(replace(model.for_storing(), scores=scores)))
 
 
+def holds_model(path: Path) -> bool:
+    return kind_of(path) == KIND
+
+
 def load_model(path: Path) -> Model:
-    return read_archive(path, KIND, {1: read_format_1, VERSION: _read})
+    return read_archive(path, KIND, {1: read_format_1, 2: _read, VERSION: _read})
 
 
 def _read(content: Any) -> Model:
-    return decode(Model, content)
+    return checked(decode(Model, content))

@@ -216,7 +216,8 @@ class Model:
     ) -> tuple[Self, list[str]]:
         """This model for a table of another spelling or period, and the dates that have moved."""
         rows, _ = fit_sample(table, MAX_ROWS, self.sample.seed)
-        encoder, moved = self.sample.encoder.respelt(spelling).aligned(rows)
+        encoder = self.sample.encoder
+        encoder, moved = encoder.respelt(encoder.spelling_of(rows, spelling)).aligned(rows)
         return replace(self, sample=replace(self.sample, encoder=encoder)), moved
 
     def for_storing(self) -> Self:
@@ -228,8 +229,11 @@ def _usable(name: str | None, sample: FitSample) -> str | None:
     """The column that the user means as the entity or the time."""
     if name is None:
         return None
-    kinds = {column.name: column.kind for column in sample.encoder.columns}
-    name = find_column(str(name), list(kinds))
-    if kinds[name] == "ignored":
-        raise LotusError(f"Column {name!r} is ignored, so it cannot be the entity or the time.")
+    decisions = {column.name: column for column in sample.encoder.columns}
+    name = find_column(str(name), list(decisions))
+    if decisions[name].kind == "ignored":
+        raise LotusError(
+            f"Column {name!r} is ignored ({decisions[name].why}), so it cannot be the entity or "
+            "the time. Set its kind to use it."
+        )
     return name

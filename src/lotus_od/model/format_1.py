@@ -17,8 +17,9 @@ from lotus_od.model.sample import FitSample
 from lotus_od.model.scan import scan_rows
 from lotus_od.model.scorers import DefaultScorer, PaperScorer
 from lotus_od.model.settings import Settings
+from lotus_od.model.validation import check_sample, checked
 from lotus_od.selection import Recommendation
-from lotus_od.storage.codec import decode
+from lotus_od.storage.codec import decode, require
 from lotus_od.tables import ColumnDecision, ColumnOptions, Encoder
 from lotus_od.tables.columns.categories import Category
 from lotus_od.tables.columns.dates import DAY
@@ -30,6 +31,7 @@ from lotus_od.tables.columns.timeline import Date
 def read_format_1(content: dict[str, Any]) -> Model:
     stored, old = content["sample"], content["scorer"]
     sample = FitSample(**stored | {"encoder": _encoder(stored["encoder"])})
+    check_sample(sample)
     recommendation = decode(Recommendation, content["recommendation"])
     chosen = content["settings"]
     settings = Settings(
@@ -41,10 +43,10 @@ def read_format_1(content: dict[str, Any]) -> Model:
     )
     if recommendation.method == "paper":
         paper = PaperScorer(PipelineSpec.from_key(old["pipeline"]), sample.matrix, sample.seed)
-        return Model(
-            settings, sample, recommendation, paper, content["threshold"], content["scores"]
-        )
+        threshold, scores = content["threshold"], content["scores"]
+        return checked(Model(settings, sample, recommendation, paper, threshold, scores))
 
+    require(0 < len(recommendation.pipelines) == len(recommendation.weights), "detectors")
     encoder = sample.encoder
     examiner, as_fitted = Examiner.fit(_cells(encoder, sample.matrix), sample, recommendation)
     scorer = DefaultScorer(examiner, KnowledgeBase.shipped().weigher)
@@ -63,10 +65,13 @@ def read_format_1(content: dict[str, Any]) -> Model:
     )
     if verdicts := old["verdicts"]:
         units, rows = Units(**old["units"]), verdicts["rows"]
+        require(rows.shape == (len(verdicts["faults"]), sample.matrix.shape[1]), "reviewed rows")
+        require(len(rows) == len(verdicts["is_outlier"]), "a verdict for each row")
         reviewed = judge(rows * units.unit + units.centre, rows, verdicts["faults"])
         model = model.with_reviewed(Reviewed(reviewed, verdicts["is_outlier"]))
     if model.scores is None and content["scores"] is not None:
         # Rows beyond the sample cannot be scored again. They keep their order and their labels.
+        require(content["scores"].shape == (sample.n_rows,), "a score for each row")
         model = replace(model, scores=content["scores"] - content["threshold"] + model.threshold)
     return model
 

@@ -31,7 +31,7 @@ class FitSample:
     def of(cls, table: Table | TableSource, options: ColumnOptions, seed: int) -> "FitSample":
         rows, positions = fit_sample(table, MAX_ROWS, seed)
         n_rows = count_rows(table)
-        encoder = Encoder.fit(rows, options)
+        encoder = Encoder.fit(rows, options, table)
         encoded = encoder.transform(rows)
         return cls(encoder, encoded.matrix, fault_codes(encoded), positions, n_rows, seed)
 

@@ -15,8 +15,7 @@ from lotus_od.model.judgement import Judgement
 from lotus_od.model.scorers import DefaultScorer
 from lotus_od.tables import Encoder, Table, TableSource
 from lotus_od.tables.columns.typed import TypedTable
-from lotus_od.tables.limits import chunk_rows
-from lotus_od.tables.sampling import count_rows
+from lotus_od.tables.sampling import chunks_of, count_rows
 
 # Checks that compare rows hold the whole table in memory.
 MAX_WHOLE_ROWS, MAX_WHOLE_CELLS = 2_000_000, 25_000_000
@@ -122,13 +121,10 @@ def _joined(scans: list[Scan]) -> Scan:
 
 def placed_chunks(table: Table | TableSource, activity: str) -> Iterator[tuple[int, Table]]:
     """Each chunk with the position of its first row. A file that takes a while shows progress."""
-    if not isinstance(table, TableSource):
-        size = chunk_rows(table.shape[1])
-        yield from ((start, table[start : start + size]) for start in range(0, len(table), size))
-        return
-    start = 0
-    with tqdm(desc=activity, total=table.n_rows, unit=" rows", unit_scale=True, delay=2) as bar:
-        for chunk in table.chunks():
+    start, quiet = 0, not isinstance(table, TableSource)
+    style = {"desc": activity, "unit": " rows", "unit_scale": True, "delay": 2, "disable": quiet}
+    with tqdm(total=count_rows(table), **style) as bar:
+        for chunk in chunks_of(table):
             yield start, chunk
             start += len(chunk)
             bar.update(len(chunk))

@@ -11,6 +11,7 @@ from kedro.io import AbstractVersionedDataset, DataCatalog
 from kedro.io.core import VersionNotFoundError
 from kedro.pipeline import Pipeline
 
+from lotus_od import console
 from lotus_od.errors import LotusError, describe_for_user
 
 _MAIN_OUTPUTS = (
@@ -54,6 +55,8 @@ class TerminalHooks:
     @hook_impl
     def before_pipeline_run(self) -> None:
         self._summary = ""
+        console.escape_what_cannot_be_printed()
+        console.exit_on_termination()
         # Kedro's own account of a failure would bury the one line that names its cause.
         logging.getLogger("kedro.pipeline.node").addFilter(_is_progress)
         logging.getLogger("kedro.runner").setLevel(logging.ERROR)
@@ -84,7 +87,9 @@ def _is_error(record: logging.LogRecord) -> bool:
 
 def hide_library_notices() -> None:
     """What Kedro and kedro-viz say at every start, and no user can act on."""
-    warnings.filterwarnings("ignore", r"(register_new_resolver\(\)|ORJSONResponse) is deprecated")
+    # Only where those libraries make the deprecated call: one of our own must show.
+    warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated", module=r"kedro\.")
+    warnings.filterwarnings("ignore", "ORJSONResponse is deprecated")
     for name in _NOISY_LOGGERS:
         # A filter, since Kedro resets its loggers' levels after it has read the settings.
         logging.getLogger(name).addFilter(_is_error)

@@ -31,6 +31,7 @@ def listing(
         verdict: [keys[at] for at in reviewed[is_outlier == value]]
         for verdict, value in (("outlier", True), ("normal", False))
     }
+    lines = source.lines(positions[:n_listed])
     kinds = {column.name: column.kind for column in results.columns}
     shown = [kinds.get(name) for name in names[: len(header)]]
     return {
@@ -44,10 +45,11 @@ def listing(
             {
                 "key": keys[at],
                 "number": int(row) + 1,
+                "fileLine": None if lines is None else int(lines[at]),
                 "rank": int(results.ranks[row]),
                 "score": score_text(results.scores[row]),
                 "flagged": bool(results.flagged[row]),
-                "reason": clip(reasons[at], _REASON_CHARACTERS),
+                "reason": clip(results.with_lines(reasons[at]), _REASON_CHARACTERS),
                 "cells": cells[at],
                 "whole": whole[at],
             }

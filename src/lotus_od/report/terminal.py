@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from lotus_od.errors import printable
 from lotus_od.results import Results
 from lotus_od.tables.columns.wording import short
 
@@ -33,8 +34,7 @@ def summary(results: Results) -> str:
     if results.model.recommendation.match:
         lines.append(results.model.recommendation.basis)
     lines += results.notes
-    # A cell or a header must not be able to send commands to the terminal.
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return "\n".join(printable(line.replace("\n", " ")) for line in lines)
 
 
 def _causes(results: Results) -> list[str]:
@@ -48,12 +48,13 @@ def _causes(results: Results) -> list[str]:
     unique, back = np.unique(positions, return_inverse=True)
     names = _row_names(results, positions, results.rows_at(unique)[back])
     for name, cause in zip(names, shown.to_dicts(), strict=True):
+        reason = results.with_lines(cause["reason"])
         if cause["rows"] == 1:
-            lines.append(f"  {name}: {cause['reason']}")
+            lines.append(f"  {name}: {reason}")
         else:
             lines += [
                 f"  {cause['sentence']} in {cause['rows']:,} rows, such as",
-                f"    {name}: {cause['reason']}",
+                f"    {name}: {reason}",
             ]
     if more := len(causes) - len(shown):
         lines.append(f"  and {more:,} more {'cause' if more == 1 else 'causes'}")
@@ -61,12 +62,16 @@ def _causes(results: Results) -> list[str]:
 
 
 def _row_names(results: Results, positions: np.ndarray, rows: pl.DataFrame) -> list[str]:
-    """Rows by their number below the header, and by their identifier if they have one."""
-    names = [f"row {position + 1:,}" for position in positions]
+    """Rows by their number below the header, and by their line and identifier where those help."""
+    details = []
+    if (lines := results.source.lines(positions)) is not None:
+        details.append([f"line {line:,}" for line in lines])
     for column in results.columns:
-        if column.kind == "identifier" and column.name in rows.columns:
-            cells = rows[column.name]
-            if not cells.has_nulls():
-                pairs = zip(names, cells, strict=True)
-                return [f"{name} ({column.name} {short(str(cell))})" for name, cell in pairs]
-    return names
+        is_name = column.kind == "identifier" and column.name in rows.columns
+        if is_name and not (cells := rows.get_column(column.name)).has_nulls():
+            details.append([f"{column.name} {short(str(cell))}" for cell in cells])
+            break
+    return [
+        f"row {position + 1:,}" + f" ({', '.join(parts)})" * bool(parts)
+        for position, *parts in zip(positions, *details, strict=True)
+    ]

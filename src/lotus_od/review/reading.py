@@ -7,10 +7,10 @@ import polars as pl
 
 from lotus_od.errors import LotusError
 from lotus_od.review.rows import KEY_COLUMN, own_columns, text_cells, unguarded
-from lotus_od.tables import VERDICT_COLUMN, ReadOptions, TableSource, open_table
+from lotus_od.tables import VERDICT_COLUMN, ReadOptions, TableSource
 from lotus_od.tables.columns.cells import TRUTH, as_text, level_keys
 from lotus_od.tables.columns.wording import short
-from lotus_od.tables.names import loose, match_columns, written_names
+from lotus_od.tables.names import last_named, match_columns, verdict_column
 
 _MEANINGS = TRUTH | {"outlier": 1, "1": 1, "normal": 0, "0": 0}
 _CONTEXT_ROWS = 1_000
@@ -34,16 +34,16 @@ class Marked:
 
 
 def read_marked(verdicts: TableSource, table: TableSource) -> Marked:
-    if not _named(verdicts, VERDICT_COLUMN):
+    if not verdict_column(verdicts.columns):
         # A header such as `0,1,2,verdict` passes for a row of data.
-        verdicts = open_table(verdicts.path, ReadOptions(header_row=1))
-    name, verdict = verdicts.path.name, _named(verdicts, VERDICT_COLUMN)
+        verdicts = verdicts.reopened(ReadOptions(header_row=1))
+    name, verdict = verdicts.path.name, verdict_column(verdicts.columns)
     if not verdict:
         raise LotusError(
             f"{name} has no column called {VERDICT_COLUMN!r}. Add one that says outlier or "
             "normal, or download the verdicts from the report."
         )
-    key, shared = _named(verdicts, KEY_COLUMN), _shared_columns(verdicts, table)
+    key, shared = last_named(verdicts.columns, KEY_COLUMN), _shared_columns(verdicts, table)
     if not (shared or key):
         raise LotusError(f"{name} has none of the columns of {table.path.name}.")
 
@@ -76,19 +76,14 @@ def read_marked(verdicts: TableSource, table: TableSource) -> Marked:
     )
 
 
-def _named(file: TableSource, header: str) -> str | None:
-    """The last column of this name, since one that the analyst added comes after the table's."""
-    return dict(zip(map(loose, written_names(file.columns)), file.columns, strict=True)).get(header)
-
-
 def _shared_columns(verdicts: TableSource, table: TableSource) -> dict[str, str]:
     """For each column of the table that the verdicts file has, its name there."""
 
-    def by_plain_name(file: TableSource) -> dict[str, str]:
-        names = own_columns(file.columns)
+    def by_plain_name(file: TableSource, verdict: str | None = None) -> dict[str, str]:
+        names = [name for name in own_columns(file.columns) if name != verdict]
         plain = pl.select(unguarded(pl.lit(pl.Series(names, dtype=pl.String)))).to_series()
         return dict(zip(plain, names, strict=True))
 
-    ours, theirs = by_plain_name(table), by_plain_name(verdicts)
+    ours, theirs = by_plain_name(table), by_plain_name(verdicts, verdict_column(verdicts.columns))
     matches = match_columns(list(ours), list(theirs))
     return {name: theirs[matches[plain]] for plain, name in ours.items() if plain in matches}

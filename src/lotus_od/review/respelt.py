@@ -16,7 +16,8 @@ from lotus_od.review.rows import unguarded
 from lotus_od.tables import Encoder
 from lotus_od.tables.columns.cells import TRUTH, by_vote, count_matches, level_keys, probe, tidy
 from lotus_od.tables.columns.dates import look_like_dates, order_votes, parse_dates
-from lotus_od.tables.columns.numbers import decimal_votes, find_unit, parse_numbers
+from lotus_od.tables.columns.numbers import decimal_votes, parse_numbers
+from lotus_od.tables.columns.units import find_units
 
 # What a verdicts file leaves in doubt is read in each way. Two matches are then ambiguous.
 _SPELLINGS = list(product(".,", ("dmy", "mdy")))
@@ -28,7 +29,7 @@ class Spelling:
     """How one file writes a column. `kind` is "number", "date" or "text"."""
 
     kind: str
-    unit: str
+    units: tuple[str, ...]
     decimal: str
     order: str
 
@@ -38,7 +39,7 @@ class Spelling:
             return np.full(len(cells), np.nan)
         if self.kind == "date":
             return parse_dates(cells, self.order).to_numpy()
-        values = parse_numbers(cells.str.strip_suffix("%"), self.decimal, self.unit)
+        values = parse_numbers(cells.str.strip_suffix("%"), self.decimal, self.units)
         if values.null_count() > cells.null_count():
             truths = tidy(cells).replace_strict(TRUTH, default=None, return_dtype=pl.Float64)
             values = values.fill_null(truths)
@@ -69,7 +70,7 @@ class _Column:
         self._table = table
         decimal, order = _evident(written)
         spellings = [
-            Spelling(table.kind, table.unit, decimal or d, order or o) for d, o in _SPELLINGS
+            Spelling(table.kind, table.units, decimal or d, order or o) for d, o in _SPELLINGS
         ]
         ranges = {spelling: spelling.ranges(cells) for spelling in set(spellings)}
         self.low, self.high = np.hstack([ranges[spelling] for spelling in spellings])
@@ -108,7 +109,7 @@ class RespeltMatcher:
             coder = encoder.coders.get(name)
             spelling = Spelling(
                 kind="text" if _keeps_long_digits(written) else kind,
-                unit=find_unit(own),
+                units=tuple(find_units(own)[:1]),
                 decimal=getattr(coder, "decimal", None) or decimal or encoder.decimal,
                 order=getattr(coder, "order", None) or order or "dmy",
             )

@@ -5,9 +5,8 @@ from hashlib import blake2b
 
 import polars as pl
 
-from lotus_od.tables import RESULT_COLUMNS, VERDICT_COLUMN
 from lotus_od.tables.columns.cells import as_text
-from lotus_od.tables.names import loose, written_names
+from lotus_od.tables.names import earlier_results, loose, verdict_column
 
 KEY_COLUMN = "outlier_row_key"
 """In the report's download, it stands for the cells of a row that the page could not hold."""
@@ -15,9 +14,11 @@ KEY_COLUMN = "outlier_row_key"
 
 def own_columns(columns: Sequence[str]) -> list[str]:
     """The columns that are not the results or verdicts of a run."""
-    added = (*RESULT_COLUMNS, VERDICT_COLUMN, KEY_COLUMN)
-    headers = zip(columns, written_names(columns), strict=True)
-    return [name for name, header in headers if loose(header) not in added]
+    added = earlier_results(columns)
+    verdict = verdict_column(columns)
+    if added and verdict and columns.index(verdict) > columns.index(added[-1]):
+        added.append(verdict)
+    return [name for name in columns if name not in added and loose(name) != KEY_COLUMN]
 
 
 def text_cells(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

@@ -10,6 +10,8 @@ from zlib import crc32
 
 import numpy as np
 
+from lotus_od.storage.codec import require
+
 _MAX_ROWS = 2000
 _MAX_COLUMNS = 40
 _LEVELS = np.linspace(0.05, 0.95, 10)
@@ -29,6 +31,11 @@ class ColumnProfile:
     quantiles: np.ndarray
     correlations: np.ndarray
     noise: float  # how far sampling alone would move the aggregates
+
+    def __post_init__(self) -> None:
+        width = len(self.names)
+        shapes = self.quantiles.shape, self.correlations.shape
+        require(shapes == ((width, len(_LEVELS)), (width, width)), "aggregates of each column")
 
 
 def profile_columns(X: np.ndarray, names: Sequence[str], seed: int = 0) -> ColumnProfile:

@@ -1,5 +1,6 @@
 """The compiled solver, kept between runs: loading it needs neither ott-jax nor a compiler."""
 
+import gzip
 import hashlib
 import platform
 from contextlib import suppress
@@ -10,8 +11,9 @@ from pathlib import Path
 import jax
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
-from platformdirs import user_cache_path
 
+from lotus_od.compute.cache import user_cache
+from lotus_od.compute.forks import claim_threads
 from lotus_od.storage.atomic import atomic_path
 
 Side = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -20,6 +22,7 @@ Side = tuple[np.ndarray, np.ndarray, np.ndarray]
 def descend_all(problems: list[tuple[Side, Side]]) -> list[tuple[np.ndarray, np.ndarray]]:
     """Run `descent.descend` on any number of problems of one shape, in batches of one size."""
     size = 4 if jax.default_backend() == "cpu" else 256
+    claim_threads()
     padded = problems + problems[-1:] * (-len(problems) % size)
     n_cells, rank = problems[0][0][2].shape
     with jax.enable_x64(True):
@@ -36,11 +39,11 @@ def descend_all(problems: list[tuple[Side, Side]]) -> list[tuple[np.ndarray, np.
 def _solver(size: int, n_cells: int, rank: int) -> jax.stages.Compiled:
     shapes = (size, n_cells), (size, n_cells, n_cells), (size, n_cells, rank)
     side = tuple(jax.ShapeDtypeStruct(shape, np.float64) for shape in shapes)
-    path = user_cache_path("lotus_od") / f"solver-{_fingerprint(shapes)}"
+    path = user_cache() / f"solver-{_fingerprint(shapes)}"
     # Whatever is wrong with the file, from absent to cut short, compiling again is the remedy.
     with suppress(Exception):
         return deserialize_and_load(
-            path.read_bytes(),
+            gzip.decompress(path.read_bytes()),  # For its checksum: bad code would crash.
             in_tree=jax.tree.structure(((side, side), {})),
             out_tree=jax.tree.structure(side[:2]),
             execution_devices=jax.local_devices()[:1],
@@ -52,7 +55,7 @@ def _solver(size: int, n_cells: int, rank: int) -> jax.stages.Compiled:
     # A cache that is read-only or full, or a device that cannot export code, costs only time.
     with suppress(OSError, ValueError, jax.errors.JaxRuntimeError), atomic_path(path) as scratch:
         scratch.touch(mode=0o600)
-        scratch.write_bytes(serialize(solver)[0])
+        scratch.write_bytes(gzip.compress(serialize(solver)[0], 1))
     return solver
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from lotus_od.similarity.cells import Cells, require_rank, shell_masses, summarise
 from lotus_od.similarity.couplings import overlap
 from lotus_od.similarity.solver import solve
+from lotus_od.storage.codec import require
 
 MIN_CELL_ROWS = 5
 MIN_CELLS = 48
@@ -25,6 +26,11 @@ class Sketch:
     products: np.ndarray  # of the cells' means: the upper triangle, in steps of their bound
     mean_square_cost: float
     self_cost: float  # above zero, since a low rank cannot match each row to itself
+
+    def __post_init__(self) -> None:
+        size = _cell_count(self.rank)
+        shapes = self.counts.shape, self.norms.shape, self.products.shape
+        require(shapes == ((size,), (size,), (size * (size + 1) // 2,)), "a sketch of its rank")
 
     @cached_property
     def cells(self) -> Cells:
@@ -45,7 +51,7 @@ class Sketch:
 def sketch(cloud: np.ndarray, rank: int = 6) -> Sketch:
     """Summarise a cloud for transport at this rank. Under five rows make a single cell."""
     require_rank(rank)
-    cells, labels = summarise(cloud, rank, max(MIN_CELLS, 4 * rank), MIN_CELL_ROWS)
+    cells, labels = summarise(cloud, rank, _cell_count(rank), MIN_CELL_ROWS)
     sizes = _step_sizes(cells.norms)
     steps = np.rint(cells.products / np.where(sizes > 0, sizes, 1.0)).astype(np.int16)
     draft = Sketch(
@@ -57,6 +63,10 @@ def sketch(cloud: np.ndarray, rank: int = 6) -> Sketch:
         self_cost=np.nan,
     )
     return replace(draft, self_cost=solve(draft.cells, [draft.cells], rank)[0].cost)
+
+
+def _cell_count(rank: int) -> int:
+    return max(MIN_CELLS, 4 * rank)
 
 
 def _step_sizes(norms: np.ndarray) -> np.ndarray:

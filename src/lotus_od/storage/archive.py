@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,18 @@ from lotus_od.errors import LotusError
 from lotus_od.storage.atomic import atomic_path
 
 _HEADER, _NUMBERS, _ARRAY = "header.json", "arrays.bin", "$array"
+_DAMAGE = (
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    BadZipFile,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zlib.error,
+)
 Stored = TypeVar("Stored")
 
 
@@ -30,10 +43,24 @@ def write_archive(path: Path, kind: str, version: int, content: Mapping[str, Any
         numbers.extend(value.tobytes())
         return place
 
-    header = json.dumps({"kind": kind, "version": version, "content": content}, default=set_aside)
+    stored = json.loads(json.dumps(content, default=set_aside))
+    header = {"kind": kind, "version": version, "content": stored}
+    header["checksum"] = _checksum(stored, numbers)
     with atomic_path(path) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED) as archive:
-        archive.writestr(_HEADER, header)
+        archive.writestr(_HEADER, json.dumps(header))
         archive.writestr(_NUMBERS, numbers)
+
+
+def _checksum(content: Any, numbers: bytes | bytearray) -> int:
+    """The zip file's own checksums miss content that was changed and packed again."""
+    return zlib.crc32(numbers, zlib.crc32(json.dumps(content).encode()))
+
+
+def kind_of(path: Path) -> str | None:
+    """What the archive at `path` says that it holds; None for any other file."""
+    with suppress(*_DAMAGE), ZipFile(path) as archive:
+        return json.loads(archive.read(_HEADER))["kind"]
+    return None
 
 
 def read_archive(path: Path, kind: str, readers: Mapping[int, Callable[[Any], Stored]]) -> Stored:
@@ -50,19 +77,21 @@ def read_archive(path: Path, kind: str, readers: Mapping[int, Callable[[Any], St
     damaged = LotusError(f"{path} is not a LOTUS {kind}, or it is damaged.")
     try:
         with ZipFile(path) as archive:
-            numbers = archive.read(_NUMBERS)
-            header = json.loads(archive.read(_HEADER), object_hook=put_back)
-        found_kind, found_version, content = header["kind"], header["version"], header["content"]
-    except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:
+            numbers, text = archive.read(_NUMBERS), archive.read(_HEADER)
+        header = json.loads(text)
+        found_kind, version = str(header["kind"]), int(header["version"])
+    except _DAMAGE as error:
         raise damaged from error
     if found_kind != kind:
         raise LotusError(f"{path} holds a LOTUS {found_kind}, not a {kind}.")
-    if found_version not in readers:
+    if version > max(readers):
         raise LotusError(
-            f"{path} has {kind} format {found_version}, and this LOTUS reads up to "
+            f"{path} has {kind} format {version}, and this LOTUS reads up to "
             f"format {max(readers)}. Upgrade LOTUS to open it."
         )
     try:
-        return readers[found_version](content)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        if "checksum" in header and header["checksum"] != _checksum(header["content"], numbers):
+            raise ValueError("The content has changed since it was written.")
+        return readers[version](json.loads(text, object_hook=put_back)["content"])
+    except _DAMAGE as error:
         raise damaged from error

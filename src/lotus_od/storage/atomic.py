@@ -1,23 +1,119 @@
-"""A file appears whole or not at all."""
+"""Files appear whole or not at all.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+Each is written in a private scratch folder beside its place. The writer holds a lock on that
+folder, so a later writer can tell what a killed one has left behind, and delete it.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
+
+from filelock import FileLock
+
+_SCRATCH, _LOCK = ".partial-", ".lock"
 
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid4().hex[:8]}-{path.name}")
-    try:
+    with _naming(path), _scratch_for(path) as scratch:
         yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+        _replace(scratch, path)
 
 
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def write_together(writers: Mapping[Path, Callable[[Path], object]]) -> None:
+    """Call each writer with a scratch path; then replace all the files, or none."""
+    with ExitStack() as cleanup, ExitStack() as undo:
+        scratches = {}
+        for path, write in writers.items():
+            with _naming(path):
+                scratches[path] = cleanup.enter_context(_scratch_for(path))
+                write(scratches[path])
+        for path, scratch in scratches.items():
+            with _naming(path):
+                restore = _kept(path, scratch.with_name(f"earlier-{scratch.name}"))
+                _replace(scratch, path)
+                undo.callback(restore)
+        undo.pop_all()
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait until no other process is within such a block for `path`."""
+    target = path.resolve()
+    with _naming(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(target.with_name(f".{target.name}{_LOCK}")).acquire()
+    with lock:
+        yield
+
+
+def sweep(folder: Path) -> None:
+    """Delete the scratch files in `folder` whose writers have died."""
+    for name in {path.name.removesuffix(_LOCK) for path in folder.glob(f"{_SCRATCH}*")}:
+        with suppress(OSError), _holding(folder / name):
+            pass
+
+
+@contextmanager
+def _holding(scratch: Path) -> Iterator[None]:
+    lock = scratch.with_name(scratch.name + _LOCK)
+    with ExitStack() as stack:
+        held = FileLock(lock, timeout=0).acquire()
+        stack.callback(lock.unlink, missing_ok=True)
+        stack.enter_context(held)
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        yield
+
+
+@contextmanager
+def _scratch_for(path: Path) -> Iterator[Path]:
+    parent = path.resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
+    sweep(parent)
+    with _holding(folder := parent / f"{_SCRATCH}{uuid4().hex[:12]}"):
+        folder.mkdir(mode=0o700)
+        yield folder / path.name
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    """The new file gets the old one's permissions, and a link to it stays a link."""
+    target = path.resolve()
+    if target.is_file():
+        status = target.stat()
+        with suppress(OSError, AttributeError):  # Not everyone may, and Windows has no groups.
+            os.chown(scratch, -1, status.st_gid)
+            os.chown(scratch, status.st_uid, -1)
+        with suppress(OSError):  # Some file systems have no permissions.
+            shutil.copymode(target, scratch)
+    scratch.replace(target)
+
+
+def _kept(path: Path, copy: Path) -> Callable[[], object]:
+    """A function that puts `path` back as it is now."""
+    target = path.resolve()
+    if not target.exists():
+        return target.unlink
+    try:
+        copy.hardlink_to(target)
+    except OSError:
+        shutil.copy2(target, copy)
+    return lambda: copy.replace(target)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """An error names the file that the user knows, and not its scratch copy."""
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error.strerror or str(error)
+        raise OSError(error.errno, cause, str(path)) from error

@@ -1,14 +1,17 @@
 """Tables in memory: whatever the caller has, as a polars frame or a numeric array."""
 
 import sys
+from math import prod
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from lotus_od.compute.forks import claim_threads
 from lotus_od.errors import LotusError
-from lotus_od.tables.columns.cells import safely_named
-from lotus_od.tables.limits import check_size
+from lotus_od.tables.arrow import from_arrow
+from lotus_od.tables.columns.cells import as_text, safely_named
+from lotus_od.tables.limits import MAX_SPARSE_CELLS, check_size
 from lotus_od.tables.names import array_names, unique_names
 
 Table = pl.DataFrame | np.ndarray
@@ -16,6 +19,7 @@ Table = pl.DataFrame | np.ndarray
 
 def as_table(X: Any) -> Table:
     """A frame as a polars frame; a 2-D numeric array as it is, with columns x0, x1, ..."""
+    claim_threads()
     if isinstance(X, pl.LazyFrame):
         X = X.collect()
     pandas = sys.modules.get("pandas")  # Nobody holds a pandas frame without having imported it.
@@ -45,6 +49,9 @@ def get_column(table: Table, position: int) -> pl.Series:
 
 
 def _from_array(X: Any) -> Table:
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse and sparse.issparse(X):
+        X = _dense(X)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(float), np.nan)
     if isinstance(X, np.ndarray):
@@ -74,6 +81,16 @@ def _from_array(X: Any) -> Table:
     return pl.DataFrame([_from_objects(f"x{at}", cells) for at, cells in enumerate(array.T)])
 
 
+def _dense(X: Any) -> np.ndarray:
+    check_size(X.shape[0], X.shape[-1])
+    if prod(X.shape) > MAX_SPARSE_CELLS:
+        raise LotusError(
+            f"A sparse matrix is filled in, and may have up to {MAX_SPARSE_CELLS:,} cells. "
+            "Give LOTUS the table before its categories are one-hot encoded."
+        )
+    return X.toarray()
+
+
 def _from_objects(name: str, cells: Any) -> pl.Series:
     return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)
 
@@ -84,10 +101,28 @@ def _from_pandas(name: str, cells: Any) -> pl.Series:
     if hasattr(cells, "sparse"):
         cells = cells.sparse.to_dense()
     if str(cells.dtype) == "category":
-        cells = cells.astype(object)
+        levels = as_text(_from_pandas(name, cells.cat.categories.to_series())).cast(pl.Categorical)
+        codes = pl.Series(cells.cat.codes.to_numpy())
+        return levels.gather(codes.set(codes < 0, None))
+    if getattr(cells.dtype, "tz", None) or hasattr(cells.dtype, "pyarrow_dtype"):
+        return from_arrow(_to_arrow(cells)).alias(name)
     # Mixed cells go the way of a CSV file: as text, from which each column's kind is worked out.
     if str(cells.dtype).startswith(("object", "period", "interval")):
         return _from_objects(name, cells.astype(object).where(cells.notna(), None))
     if isinstance(cells.dtype, np.dtype) and not cells.dtype.isnative:
         cells = cells.to_numpy().astype(cells.dtype.newbyteorder("="))
     return pl.Series(name, cells)
+
+
+def _to_arrow(cells: Any) -> Any:
+    import pyarrow as pa
+
+    zone = getattr(cells.dtype, "tz", None)
+    # Zones of dateutil and of the machine have no name that Arrow knows.
+    nameless = (
+        zone
+        and zone.utcoffset(None) is None
+        and not hasattr(zone, "key")
+        and not hasattr(zone, "zone")
+    )
+    return pa.array(cells.dt.tz_convert("UTC") if nameless else cells)

@@ -5,6 +5,7 @@ from lotus_od.errors import LotusError
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 10_000
 MAX_LEVELS = 20_000
+MAX_SPARSE_CELLS = 500_000_000
 CHUNK_CELLS = 2_000_000
 
 

@@ -33,6 +33,21 @@ def written_names(names: Sequence[str]) -> list[str]:
     return ["" if header == UNNAMED else header for header in headers]
 
 
+def earlier_results(names: Sequence[str]) -> list[str]:
+    """The result columns of an earlier run. Fewer than all four are the user's own."""
+    found = {loose(name): name for name in names if loose(name) in RESULT_COLUMNS}
+    return list(found.values()) if len(found) == len(RESULT_COLUMNS) else []
+
+
+def verdict_column(names: Sequence[str]) -> str | None:
+    """The last column of that name, since one that the analyst added comes after the table's."""
+    return last_named(names, VERDICT_COLUMN)
+
+
+def last_named(names: Sequence[str], header: str) -> str | None:
+    return dict(zip(map(loose, written_names(names)), names, strict=True)).get(header)
+
+
 def array_names(width: int) -> list[str]:
     return [f"x{index}" for index in range(width)]
 

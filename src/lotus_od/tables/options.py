@@ -14,7 +14,7 @@ class ReadOptions:
     """How to find the cells in a file. Whatever is left as None is worked out from the file."""
 
     separator: str | None = None
-    """One character, or "tab"."""
+    """One character, "tab", or "space" for any run of spaces."""
     encoding: str | None = None
     """UTF-8 unless given."""
     sheet: str | int | None = None
@@ -23,12 +23,14 @@ class ReadOptions:
     """The row that names the columns, counted from 1. 0 says that there is none."""
 
     def __post_init__(self) -> None:
-        if self.separator in ("tab", r"\t"):
-            object.__setattr__(self, "separator", "\t")
+        named = {"tab": "\t", r"\t": "\t", "space": " "}
+        object.__setattr__(self, "separator", named.get(self.separator or "", self.separator))
         if self.separator is not None and (
             len(self.separator.encode()) != 1 or self.separator in '"\r\n'
         ):
-            raise LotusError(f"The separator is one character or 'tab', not {self.separator!r}.")
+            raise LotusError(
+                f"The separator is one character, 'tab' or 'space', not {self.separator!r}."
+            )
         if self.header_row is not None and self.header_row < 0:
             raise LotusError("The header row is counted from 1, and 0 says that there is none.")
         try:

@@ -14,7 +14,13 @@ import polars as pl
 from lotus_od.errors import LotusError, require_known
 from lotus_od.storage.atomic import atomic_path
 from lotus_od.tables.columns.cells import as_text
-from lotus_od.tables.names import RESULT_COLUMNS, loose, written_names
+from lotus_od.tables.names import (
+    RESULT_COLUMNS,
+    earlier_results,
+    loose,
+    unique_names,
+    written_names,
+)
 from lotus_od.tables.reading.source import TableSource
 from lotus_od.tables.workbook import check_rows, write_workbook
 
@@ -40,20 +46,19 @@ def with_results(
         pl.Series(is_outlier).cast(pl.Int8),
         pl.Series(reason, dtype=pl.String).replace("", None),
     ]
-    clashing = [name for name in chunk.columns if loose(name) in RESULT_COLUMNS]
-    # All four are an earlier run's. Fewer are the user's own, such as labels in `is_outlier`.
-    if len(clashing) < len(RESULT_COLUMNS):
-        kept = chunk.rename({name: f"{name} (input)" for name in clashing}).get_columns()
-    else:
-        kept = chunk.drop(clashing).get_columns()
-    return pl.DataFrame(kept + list(map(pl.Series.alias, results, RESULT_COLUMNS)))
+    earlier = earlier_results(chunk.columns)
+    kept = [cells for cells in chunk if cells.name not in earlier]
+    names = [f"{c.name} (input)" if loose(c.name) in RESULT_COLUMNS else c.name for c in kept]
+    return pl.DataFrame(
+        dict(zip(unique_names([*names, *RESULT_COLUMNS]), kept + results, strict=True))
+    )
 
 
 def check_output(path: str | PathLike[str], source: TableSource) -> None:
     """Refuse, before any work is done, a path that cannot take the scores of `source`."""
     path = Path(path)
     require_known("output format", path.suffix.lower(), _SUFFIXES)
-    if path.exists() and path.samefile(source.path):
+    if source.is_at(path):
         raise LotusError(f"The scores would overwrite the input, {path}. Choose another output.")
     if path.suffix.lower() == ".parquet" and path.resolve().is_relative_to(source.path.resolve()):
         raise LotusError(f"{path} would become a part of the input. Choose another output.")

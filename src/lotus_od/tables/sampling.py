@@ -1,10 +1,13 @@
 """The rows to fit on: the same for a file and for the same table in memory."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
 from lotus_od.tables.columns.cells import as_text, level_keys
 from lotus_od.tables.frames import Table, get_column
+from lotus_od.tables.limits import chunk_rows
 from lotus_od.tables.reading.source import TableSource
 
 
@@ -32,9 +35,8 @@ def fit_positions(table: Table | TableSource, max_rows: int, seed: int | None) -
         for index in range(sample.shape[1])
         if (keys := _only_keys(get_column(sample, index))) is not None
     }
-    chunks = table.chunks() if isinstance(table, TableSource) else [table]
     start, added = 0, []
-    for chunk in chunks if watched else ():
+    for chunk in chunks_of(table) if watched else ():
         for index, keys in list(watched.items()):
             for row, key in _changes(get_column(chunk, index), keys):
                 added.append(start + row)
@@ -46,6 +48,13 @@ def fit_positions(table: Table | TableSource, max_rows: int, seed: int | None) -
         if not watched:
             break
     return np.union1d(positions, np.array(added, int))
+
+
+def chunks_of(table: Table | TableSource) -> Iterator[Table]:
+    if isinstance(table, TableSource):
+        return table.chunks()
+    size = chunk_rows(table.shape[1])
+    return (table[start : start + size] for start in range(0, len(table), size))
 
 
 def count_rows(table: Table | TableSource) -> int:

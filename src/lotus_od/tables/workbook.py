@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import cache
 from math import isfinite
 from pathlib import Path
@@ -18,7 +18,12 @@ MAX_SHEET_ROWS = 1_048_575
 _MAX_CELL_CHARACTERS = 32_767
 # Excel shows longer integers as 1.2E+11, and keeps no digit past the fifteenth.
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,10})(?:\.([0-9]+))?")
-_DATE_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
+_DATE_FORMATS: dict[type, str] = {
+    date: "yyyy-mm-dd",
+    datetime: "yyyy-mm-dd hh:mm:ss",
+    time: "hh:mm:ss",
+}
+_DATE_FORMATS[timedelta] = "[h]:mm:ss"
 
 
 def check_rows(rows: int) -> None:
@@ -33,7 +38,7 @@ def write_workbook(path: Path, header: Sequence[str], chunks: Iterable[pl.DataFr
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+    with TemporaryDirectory(dir=path.parent) as scratch:
         book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet("scores")
         style = cache(lambda layout: book.add_format({"num_format": layout}))
@@ -59,7 +64,7 @@ def write_workbook(path: Path, header: Sequence[str], chunks: Iterable[pl.DataFr
 
 def _as_cells(cells: pl.Series) -> list[Any]:
     zoned = getattr(cells.dtype, "time_zone", None)
-    native = cells.dtype in (pl.Float64, pl.Boolean, pl.Date, pl.Datetime, pl.Time) and not zoned
+    native = (cells.dtype in (pl.Float64, pl.Boolean) or cells.dtype.is_temporal()) and not zoned
     return (cells if native else as_text(cells)).to_list()
 
 
@@ -68,7 +73,7 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, style: Any) -> Non
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, float) and isfinite(cell):
         sheet.write_number(row, column, cell)
-    elif type(cell) in _DATE_FORMATS and getattr(cell, "year", 1901) > 1900:
+    elif type(cell) in _DATE_FORMATS and _excel_can_show(cell):
         sheet.write_datetime(row, column, cell, style(_DATE_FORMATS[type(cell)]))
     elif number := _PLAIN_NUMBER.fullmatch(text := str(cell)):
         padded = number[1] and text.endswith("0")
@@ -79,6 +84,12 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, style: Any) -> Non
             sheet.write_number(row, column, float(text), layout)
     else:
         _write_text(sheet, row, column, text)
+
+
+def _excel_can_show(cell: date | time | timedelta) -> bool:
+    return (
+        cell >= timedelta(0) if isinstance(cell, timedelta) else getattr(cell, "year", 1901) > 1900
+    )
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str) -> None:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from lotus_od.storage.codec import require
 from lotus_od.tables.columns.typed import Measured
 
 # Spreads rest on the nearest 80% of the values, so that errors in 10% of them do little harm.
@@ -19,6 +20,10 @@ def spread_of(residuals: np.ndarray) -> float:
     return float(np.partition(sizes, at)[at]) / BULK_DEVIATIONS if len(sizes) else 0.0
 
 
+def _ranks(count: int) -> np.ndarray:
+    return _RANKS[max(count // 3, 1) >= _RANKS]
+
+
 @dataclass(frozen=True, eq=False)
 class Tails:
     """The fitted deviations below and above zero, at ranks 1, 2, 3, 4, 6, 8, 11, ... from each
@@ -27,11 +32,14 @@ class Tails:
     sizes: np.ndarray
     count: int
 
+    def __post_init__(self) -> None:
+        require(self.sizes.shape == (2, len(_ranks(self.count))), "a size at each rank")
+
     @classmethod
     def fit(cls, deviations: np.ndarray) -> Self:
         ordered = np.sort(deviations[~np.isnan(deviations)])
         ordered = ordered if len(ordered) else np.zeros(1)
-        ranks = _RANKS[max(len(ordered) // 3, 1) >= _RANKS]
+        ranks = _ranks(len(ordered))
         return cls(np.array([-ordered[ranks - 1], ordered[-ranks]]).clip(0), len(ordered))
 
     def features(self, deviations: np.ndarray) -> dict[str, np.ndarray]:

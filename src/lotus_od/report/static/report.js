@@ -25,8 +25,14 @@ function element(tag, text, ...children) {
 function reasonLines(reason) {
   return reason.split(/(?<=\)); /).map((part) => {
     const [, what, typical] = part.match(/^(.*) (\(typical.*)$/s) ?? [part, part, ""];
-    return element("div", `${what} `, element("span", typical));
+    return element("div", ...isolated(`${what} `), element("span", ...isolated(typical)));
   });
+}
+
+// Beside a word that reads from right to left, a browser would reorder a number's or date's parts.
+function isolated(text) {
+  const words = /([\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+(?:[ _][\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+)*)/;
+  return text.split(words).map((part, at) => (at % 2 ? element("bdi", part) : part));
 }
 
 function build(row, at) {
@@ -38,7 +44,8 @@ function build(row, at) {
   find(".open", body).textContent = count(row.number);
   find(".open", body).ariaLabel = `Row ${count(row.number)}: all cells`;
   const name = row.cells[data.nameColumn] ?? "";
-  if (name !== `${row.number}`) find("small", body).textContent = find("small", body).title = name;
+  if (name !== `${row.number}`) find(".name", body).textContent = find(".name", body).title = name;
+  if (row.fileLine) find(".line", body).textContent = `line ${count(row.fileLine)}`;
   find(".score span", body).textContent = row.score;
   find(".score span", body).title = row.flagged ? "Flagged" : "Not flagged";
   find(".reason", body).append(...reasonLines(row.reason));
@@ -67,7 +74,7 @@ function toggleCells(row, open = find(".cells", row.body).hidden) {
   const pairs = data.columns.map((name, at) => [name, row.cells[at]]);
   if (data.columnsLeftOut) pairs.push(["More columns", `${count(data.columnsLeftOut)} not shown`]);
   find("dl", row.body).replaceChildren(
-    ...pairs.map(([name, cell]) => element("div", element("dt", name), element("dd", cell))),
+    ...pairs.map(([name, cell]) => element("div", element("dt", ...isolated(name)), element("dd", ...isolated(cell)))),
   );
   find(".cells", row.body).hidden = !open;
   find(".open", row.body).ariaExpanded = open;
@@ -180,6 +187,9 @@ function onKey(event) {
 }
 
 data.rows.forEach(build);
+for (const each of document.querySelectorAll("#causes tbody th, #notes li")) {
+  each.replaceChildren(...isolated(each.textContent));
+}
 for (const button of document.querySelectorAll("[data-sort]")) {
   button.addEventListener("click", () => sortBy(button));
 }

@@ -1,5 +1,6 @@
 """Features of a column of categories: its frequent levels, and how rare the others are."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +13,7 @@ from lotus_od.storage.codec import Variant
 from lotus_od.tables.columns import wording
 from lotus_od.tables.columns.cells import as_text, level_keys
 from lotus_od.tables.columns.measures import MISSING, Features
+from lotus_od.tables.limits import MAX_LEVELS
 
 _MOST_FREQUENT = 8
 _FREQUENT_SHARE = 0.02
@@ -19,7 +21,24 @@ _FREQUENT_SHARE = 0.02
 
 def count_levels(cells: pl.Series) -> pl.DataFrame:
     """Each level's `key`, commonest spelling (`cell`) and `count`, the commonest level first."""
-    spellings = as_text(cells).rename("cell").value_counts()
+    return _by_level(_spellings(cells))
+
+
+def count_all_levels(chunks: Iterable[pl.Series]) -> pl.DataFrame:
+    """As `count_levels` of all `chunks`, but it stops once there are more than the limit."""
+    levels = _by_level(_spellings(pl.Series(dtype=pl.String)))
+    for cells in chunks:
+        levels = _by_level(pl.concat([levels.drop("key"), _spellings(cells)]))
+        if len(levels) > MAX_LEVELS:
+            break
+    return levels
+
+
+def _spellings(cells: pl.Series) -> pl.DataFrame:
+    return as_text(cells).rename("cell").value_counts()
+
+
+def _by_level(spellings: pl.DataFrame) -> pl.DataFrame:
     return (
         spellings.with_columns(key=level_keys(spellings["cell"]))
         .sort("count", "cell", descending=[True, False])

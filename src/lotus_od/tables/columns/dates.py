@@ -19,8 +19,10 @@ _TIME = (
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 # With points and a short year, only 01.02.24 is a date: 1.2.24 is as likely a version.
 _YEAR_LAST = r"^(?:\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d)(?:$|,? )"
+_QUARTER = r"^(?<year>\d{4})[- ]?q(?<quarter>[1-4])$|^q(?<first>[1-4])[-/ ]?(?<last>\d{4})$"
 _SHAPES = (
-    rf"{_YEAR_LAST}|^\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:$|[t ])|^(?:19|20)\d\d-\d\d$|^\d\d?:\d\d"
+    rf"{_YEAR_LAST}|^\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:$|[t /])|^(?:19|20)\d\d-\d\d$|^\d\d?:\d\d"
+    rf"|{_QUARTER}"
     rf"|^(?:[a-z]+,? )?(?:\d\d?[a-z]*[-/. ]*)?{_MONTH}[-/., ]*\d"
 )
 _FORMATS = {
@@ -118,8 +120,14 @@ def _parse_spelt(text: pl.Series, order: str | None) -> pl.Series:
 
 
 def _parse_days(days: pl.Series, order: str | None) -> pl.Series:
+    quarter = days.str.extract_groups(_QUARTER).struct.unnest()
+    first_month = 3 * pl.coalesce("quarter", "first").cast(pl.Int8) - 2
+    months = quarter.select(pl.format("{}-{}-1", pl.coalesce("year", "last"), first_month))
     words = (
-        days.str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*", "")
+        months.to_series()
+        .fill_null(days)
+        .str.replace(r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", "${1}")  # A week, as pandas has it.
+        .str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*", "")
         .str.replace(r"(\d)(st|nd|rd|th)\b", "${1}")
         .str.replace(_MONTH, " ${1} ")
         .str.replace_all(r"[-/., ]+", " ")

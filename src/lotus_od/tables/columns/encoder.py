@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+from lotus_od.compute.forks import claim_threads
 from lotus_od.errors import LotusError
+from lotus_od.tables.columns.categories import count_all_levels
 from lotus_od.tables.columns.cells import safely_named
 from lotus_od.tables.columns.faults import Faults, in_row_order
 from lotus_od.tables.columns.kinds import (
-    CODERS,
     Coder,
     Column,
     ColumnDecision,
@@ -20,18 +21,14 @@ from lotus_od.tables.columns.kinds import (
     table_spelling,
 )
 from lotus_od.tables.columns.measures import MISSING, Measure, Number
+from lotus_od.tables.columns.set_aside import asked_kinds, set_aside
 from lotus_od.tables.columns.timeline import Date
 from lotus_od.tables.frames import Table, column_names, get_column
 from lotus_od.tables.limits import check_size
-from lotus_od.tables.names import (
-    RESULT_COLUMNS,
-    VERDICT_COLUMN,
-    array_names,
-    find_column,
-    loose,
-    match_columns,
-)
+from lotus_od.tables.names import array_names, match_columns
 from lotus_od.tables.options import ColumnOptions
+from lotus_od.tables.reading.source import TableSource
+from lotus_od.tables.sampling import chunks_of, count_rows
 
 _MOST_FAULTY_ROWS = 0.03
 
@@ -58,18 +55,31 @@ class Encoder:
     coders: Mapping[str, Coder]
 
     @classmethod
-    def fit(cls, sample: Table, options: ColumnOptions | None = None) -> Self:
+    def fit(
+        cls,
+        sample: Table,
+        options: ColumnOptions | None = None,
+        whole: Table | TableSource | None = None,
+    ) -> Self:
+        """`whole` is the table that the `sample` comes from."""
+        claim_threads()
         options, names = options or ColumnOptions(), column_names(sample)
         check_size(len(sample), len(names))
         if len(sample) < 2:
             rows = "only one row (1 sample)" if len(sample) else "no rows"
             raise LotusError(f"The table has {rows}, so there is nothing to compare.")
-        asked = {find_column(name, names): kind for name, kind in options.kinds.items()}
-        asked |= {find_column(name, names): "ignored" for name in options.ignore}
+        asked, whole = asked_kinds(options, names), sample if whole is None else whole
+        is_sample = count_rows(whole) > len(sample)
         bare = names in (array_names(len(names)), [*array_names(len(names) - 1), "y"])
-        decisions = _set_aside(names, asked, bare)
+        decisions = set_aside(
+            sample, asked, whole.index if isinstance(whole, TableSource) else (), bare
+        )
         columns = {
-            name: Column.of(name, get_column(sample, index))
+            name: Column.of(
+                name,
+                get_column(sample, index),
+                partial(_all_levels, whole, index) if is_sample else None,
+            )
             for index, name in enumerate(names)
             if name not in decisions
         }
@@ -78,7 +88,7 @@ class Encoder:
             decisions[name], coder = decide(column, asked.get(name), spelling, bare)
             if coder:
                 coders[name] = coder
-        encoder = cls(tuple(decisions[name] for name in names), coders)
+        encoder = cls(tuple(decisions[name] for name in names), _sharing_rates(coders, columns))
         if not coders:
             raise LotusError(_nothing_to_score(encoder.columns))
         return encoder._within_fault_budget(sample)._marking_gaps_once()
@@ -126,8 +136,19 @@ class Encoder:
         marks = [coder.decimal for coder in self.coders.values() if isinstance(coder, Number)]
         return "," if marks.count(",") > marks.count(".") else "."
 
+    def spelling_of(self, table: Table, given: ColumnOptions) -> ColumnOptions:
+        """Complete `given` with a decimal mark or date order that is new in `table`."""
+        columns = [Column.of("", get_column(table, at)) for at in self.positions(table).values()]
+        shown, coders = table_spelling(columns, ColumnOptions()), self.coders.values()
+        new_mark = shown.decimal not in {c.decimal for c in coders if isinstance(c, Number)}
+        new_order = shown.date_order not in {c.order for c in coders if isinstance(c, Date)}
+        return ColumnOptions(
+            decimal=given.decimal or (shown.decimal if new_mark else None),
+            date_order=given.date_order or (shown.date_order if new_order else None),
+        )
+
     def respelt(self, options: ColumnOptions) -> Self:
-        """This encoder for a file whose decimal mark or date order the user has given."""
+        """This encoder for a file with another decimal mark or date order."""
         coders = dict(self.coders)
         for name, coder in coders.items():
             if isinstance(coder, Number) and options.decimal:
@@ -223,17 +244,19 @@ class Encoder:
         return [f"{name} {phrase}" for phrase in phrases]
 
 
-def _set_aside(names: list[str], asked: dict[str, str], bare: bool) -> dict[str, ColumnDecision]:
-    """The columns that go unscored whatever they hold."""
-    aside = {}
-    for name in names:
-        if loose(name) in (*RESULT_COLUMNS, VERDICT_COLUMN):
-            aside[name] = ColumnDecision(name, "ignored", "a result or verdict of an earlier run")
-        elif name in asked and asked[name] not in CODERS:
-            aside[name] = ColumnDecision(name, asked[name], "as you set")
-        elif bare and name == "y" and name not in asked:
-            aside[name] = ColumnDecision(name, "ignored", "the labels that go with x0, x1, ...")
-    return aside
+def _sharing_rates(coders: dict[str, Coder], columns: dict[str, Column]) -> dict[str, Coder]:
+    """Columns in the same currencies get the same rates, so that their sums still hold."""
+    shared, rates_by_units = dict(coders), dict[tuple[str, ...], tuple[float, ...]]()
+    for name, coder in coders.items():
+        if isinstance(coder, Number) and coder.rates:
+            rates = rates_by_units.setdefault(coder.units, coder.rates)
+            if np.allclose(np.log2(rates), np.log2(coder.rates), atol=1):
+                shared[name] = coder.at_rates(rates, columns[name].cells)
+    return shared
+
+
+def _all_levels(table: Table | TableSource, position: int) -> pl.DataFrame:
+    return count_all_levels(get_column(chunk, position) for chunk in chunks_of(table))
 
 
 def _nothing_to_score(columns: tuple[ColumnDecision, ...]) -> str:

@@ -11,6 +11,12 @@ _SURE = {"id", "uuid", "guid", "rownames", "rowid", "zip", "zipcode", "postcode"
 _SURE |= {"isbn", "ean", "iban", "ssn", "mrn"}
 _LIKELY = {"no", "nr", "num", "number", "key", "code", "index", "idx", "ref", "row", "serial", "#"}
 _LIKELY |= {"account", "invoice", "unnamed"}
+# Things that are given a number: `invoice no` is a name, but `votes no` is a count.
+_NUMBERED = (
+    "inv|invoice|order|po|receipt|ticket|txn|trans|transaction|booking|policy|claim|case|doc|"
+    "document|cheque|check|voucher|serial|part|item|product|batch|lot|tracking|ref|reference|"
+    "account|acct|card|customer|cust|client|vendor|supplier|employee|emp|member|patient|user|store"
+)
 
 
 def name_words(name: str) -> list[str]:
@@ -23,6 +29,30 @@ def named_as_code(name: str) -> bool:
     return words[-1] in _SURE or words[0] == "id" or postal
 
 
+def may_be_named_as_code(name: str) -> bool:
+    """Weaker than `named_as_code`: `item num` may also count the items."""
+    numbered = rf"(^| )({_NUMBERED}) ?(no|nr|nbr|num|number|id|key|ref|#)$|(?<!of )\bcode$"
+    return bool(re.search(numbered, " ".join(name_words(name))))
+
+
+def _ends_like_a_code(name: str) -> bool:
+    words = name_words(name) or [""]
+    return words[-1] in _LIKELY and "of" not in words
+
+
+def mixed_with_codes(name: str, values: pl.Series, unread: pl.Series) -> bool:
+    """Whether the whole numbers among the tidy `values` are codes, as the `unread` ones are.
+
+    Slips of typing look the same, so without a telling name the codes must be many and long.
+    """
+    codes = unread.filter(unread.str.contains(r"^\S*\d\S*$")).unique()
+    padded = values.filter(values.str.contains(r"^0\d{3,}$")).n_unique()
+    if _ends_like_a_code(name):
+        return len(codes) + padded >= max(2, 0.01 * len(values))
+    long = count_matches(values, r"^\S{5,}$") > len(values) / 2
+    return long and len(codes) + padded >= max(3, 0.05 * len(values))
+
+
 def zero_padded(values: pl.Series) -> bool:
     """Whether the tidy `values` are digits of one width, with zeros in front to fill it."""
     if not count_matches(values, r"^0\d{2,}$"):
@@ -33,7 +63,8 @@ def zero_padded(values: pl.Series) -> bool:
 
 def look_like_codes(values: pl.Series) -> bool:
     widths = values.str.len_chars()
-    coded = values.str.contains(r"^\S*\d\S*$") & (widths == widths.mode().max())
+    mostly_digits = values.str.count_matches(r"\d") > widths / 2
+    coded = values.str.contains(r"^\S*\d\S*$") & (mostly_digits | (widths == widths.mode().max()))
     return coded.sum() >= 0.9 * len(values)
 
 
@@ -51,7 +82,7 @@ def numbering(name: str, whole: np.ndarray) -> str | None:
     climbs_evenly = rows >= 200 and steps.min() > 0 and steps.max() < 25 * steps.mean()
     if (steps == 1).all() or fills_its_range or climbs_evenly:
         return "a running number"
-    if (name_words(name) or [""])[-1] in _LIKELY:
+    if _ends_like_a_code(name):
         return "named like an identifier, and different in nearly every row"
     low, high = whole.min(), whole.max()
     # Times in milliseconds are as long, but lie close together.

@@ -7,9 +7,10 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
-from lotus_od.storage.codec import Variant
-from lotus_od.tables.columns import wording
+from lotus_od.storage.codec import Variant, added_field
+from lotus_od.tables.columns import units, wording
 from lotus_od.tables.columns.cells import TRUTH, as_text, probe, tidy
+from lotus_od.tables.columns.durations import parse_durations, show_duration
 from lotus_od.tables.columns.numbers import parse_numbers, settle_decimal
 
 Features = tuple[list[np.ndarray], dict[str, np.ndarray]]
@@ -37,6 +38,10 @@ class Measure(Variant):
     """A checksum of which fitted rows had no value."""
 
     stray: ClassVar[str]
+
+    @property
+    def stray_in_words(self) -> str:
+        return self.stray
 
     def read(self, cells: pl.Series) -> np.ndarray:
         """The cells' values, and NaN where there is none."""
@@ -92,7 +97,7 @@ class Measure(Variant):
             return ""
         example = wording.short(as_text(cells.gather(rows[:1]))[0])
         share = len(rows) / len(values)
-        return f'{share:.0%} of the cells are {self.stray}, such as "{example}".'
+        return f'{share:.0%} of the cells are {self.stray_in_words}, such as "{example}".'
 
     def tolerant(self) -> Self:
         """The same column in a table where gaps are too common to be faults."""
@@ -145,29 +150,71 @@ class Number(Measure):
     unit: str = ""
     origin: int = 0
     """Taken off integers too large for a float to tell apart."""
+    other_units: tuple[str, ...] = added_field(())
+    """Less common currencies or units."""
+    rates: tuple[float, ...] = added_field(())
+    """For each of those, the factor that brings its values to the size of those in `unit`."""
+    magnitudes: bool = added_field(False)
+    """Whether K, M and B multiply a number."""
+    clock_fields: int = added_field(0)
+    """For durations, which are read as seconds: 2 to show them as 24:39, or 3 as 0:24:39."""
 
     stray = "not a number"
 
+    @property
+    def stray_in_words(self) -> str:
+        if self.clock_fields:
+            return "not a duration"
+        return f"{self.stray} in {self.units_in_words}" if self.unit else self.stray
+
+    @property
+    def units_in_words(self) -> str:
+        return " or ".join(map(units.shown, self.units[:4])) + " or others" * (len(self.units) > 4)
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return (self.unit, *self.other_units) if self.unit else ()
+
     def read(self, cells: pl.Series) -> np.ndarray:
-        if cells.dtype == pl.Duration:
-            values = cells.dt.total_microseconds() / 1e6
+        if cells.dtype in (pl.Duration, pl.Time):
+            values = cells.cast(pl.Duration("us")).dt.total_microseconds() / 1e6
         elif cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             values = cells.cast(pl.Float64)
         else:
             values = self._parse(cells := as_text(cells))
+        if self.rates and cells.dtype == pl.String:
+            values = values * self.rates_of(cells)
         if self.origin:
             whole = cells.cast(pl.Int128, strict=False) - pl.Series([self.origin], dtype=pl.Int128)
             values = whole.cast(pl.Float64).fill_null(values - float(self.origin))
         return values.to_numpy()
 
+    def units_of(self, cells: pl.Series) -> pl.Series:
+        return units.unit_of_each(tidy(cells), self.units)
+
+    def rates_of(self, cells: pl.Series) -> np.ndarray:
+        rates = dict(zip(self.other_units, self.rates, strict=True))
+        return self.units_of(cells).replace_strict(rates, default=1.0).to_numpy()
+
+    def at_rates(self, rates: tuple[float, ...], cells: pl.Series) -> Self:
+        converting = replace(self, rates=rates)
+        return converting.fit(cells, converting.read(cells))
+
     def _parse(self, cells: pl.Series) -> pl.Series:
+        if self.clock_fields:
+            return parse_durations(tidy(cells)).fill_null(cells.cast(pl.Float64, strict=False))
         if self.decimal != ",":
             values = cells.cast(pl.Float64, strict=False)
             if values.null_count() == cells.null_count():
                 return values
-        return parse_numbers(cells, settle_decimal(probe(cells), self.decimal), self.unit)
+        decimal = settle_decimal(probe(cells), self.decimal)
+        return parse_numbers(cells, decimal, self.units, self.magnitudes)
 
     def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
+        if self.other_units and not self.rates:
+            written = self.units_of(cells).to_numpy()
+            main, *others = (values[written == unit] for unit in self.units)
+            return self.at_rates(tuple(units.rate_between(main, each) for each in others), cells)
         fitted = super().fit(cells, values)
         if self.origin or not _EXACT_INTEGERS < abs(fitted.median) < 2**64:
             return fitted
@@ -177,6 +224,8 @@ class Number(Measure):
         return shifted.fit(cells, shifted.read(cells))
 
     def show(self, value: float, detail: float = 0.0) -> str:
+        if self.clock_fields:
+            return show_duration(value, self.clock_fields)
         if self.origin:
             return f"{self.origin + round(value):,}"
         years = 1800 <= self.low <= self.median <= 2100 and abs(value) < 10_000
@@ -185,7 +234,18 @@ class Number(Measure):
     def show_cell(self, value: float, detail: float = 0.0) -> str:
         # The cell itself keeps its cents, so that it can be searched for.
         finest = min(detail or 0.1, 0.1) if round(value, 2) == value else detail
-        return self.show(value, finest) + (f" {self.unit}" if self.unit else "")
+        return self.show(value, finest) + f" {units.shown(self.unit)}" * bool(self.unit)
+
+    def describe(self, cells: pl.Series, similar: np.ndarray) -> list[str]:
+        phrases = super().describe(cells, similar)
+        if not self.other_units:
+            return phrases
+        return [
+            phrase if unit == self.unit else f"{wording.short(cell)}, or about {phrase}"
+            for phrase, unit, cell in zip(
+                phrases, self.units_of(cells), as_text(cells), strict=True
+            )
+        ]
 
     def _phrase(self, value: float, low: list[float], high: list[float]) -> tuple[str, str]:
         spread = high[0] - low[0] or abs(value - low[0])

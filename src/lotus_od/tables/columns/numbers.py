@@ -1,11 +1,12 @@
-"""Numbers as people write them: 1,234.5, 1.234,5, (12), 12-, $12 and 12 kg."""
+"""Numbers as people write them: 1,234.5, 1.234,5, (12), 12-, $12, 12 kg and 1.5K."""
+
+from collections.abc import Sequence
 
 import polars as pl
 
 from lotus_od.errors import LotusError
 from lotus_od.tables.columns.cells import by_vote, count_matches, tidy
-
-_UNIT = r"^[-+(]?(\p{Sc}|usd|eur|gbp|chf) ?[-\d.]|^[-+(]?[\d.,' ]*\d ?([^\d\s.,()+-]\D{0,9}?)\)?$"
+from lotus_od.tables.columns.units import split_magnitudes, without_units
 
 
 def _either_way(mark: str) -> str:
@@ -23,18 +24,9 @@ def _number(decimal: str) -> str:
     return rf"^[-+]?(?:{whole}|\d*)(?:[{decimal}]\d*)?(?:e[-+]?\d+)?$"
 
 
-def find_unit(values: pl.Series) -> str:
-    """The currency or unit that most of the tidy `values` carry, or ""."""
-    units = values.str.extract(_UNIT, 1).fill_null(values.str.extract(_UNIT, 2)).drop_nulls()
-    if units.is_empty():
-        return ""
-    unit = units.mode().sort()[0]
-    return unit if (units == unit).sum() > len(values) / 2 else ""
-
-
 def decimal_votes(values: pl.Series) -> dict[str, int]:
     """How many of the tidy `values` make sense with one decimal mark only."""
-    digits = pl.first().str.replace_all(r"^[^\d.,]+|[^\d.,]+$", "")
+    digits = pl.first().str.replace_all(r"^\D*\pL\.|^[^\d.,]+|\pL.*$|[^\d.,]+$", "")
     point, comma = (digits.str.contains(_number(mark)) for mark in ".,")
     votes = {".": (point & ~comma).sum(), ",": (comma & ~point).sum()}
     return values.to_frame().select(**votes).row(0, named=True)
@@ -59,7 +51,9 @@ def settle_decimal(values: pl.Series, known: str | None) -> str | None:
     return None
 
 
-def parse_numbers(cells: pl.Series, decimal: str | None, unit: str = "") -> pl.Series:
+def parse_numbers(
+    cells: pl.Series, decimal: str | None, units: Sequence[str] = (), magnitudes: bool = False
+) -> pl.Series:
     """Strings as floats; null where a cell holds no number."""
     plain = cells
     if decimal == ",":
@@ -68,12 +62,15 @@ def parse_numbers(cells: pl.Series, decimal: str | None, unit: str = "") -> pl.S
     if values.null_count() == cells.null_count():
         return values
     rest = (values.is_null() & cells.is_not_null()).arg_true()
-    return values.scatter(rest, _parse_spelt(tidy(cells.gather(rest)), decimal or ".", unit))
+    text = without_units(tidy(cells.gather(rest)), units)
+    if not magnitudes:
+        return values.scatter(rest, _parse_spelt(text, decimal or "."))
+    text, factors = split_magnitudes(text)
+    # Rounded, since 1.1 times 1,000 is not quite 1,100.
+    return values.scatter(rest, (_parse_spelt(text, decimal or ".") * factors).round_sig_figs(15))
 
 
-def _parse_spelt(text: pl.Series, decimal: str, unit: str) -> pl.Series:
-    if unit:
-        text = text.str.replace(unit, "", literal=True).str.strip_chars()
+def _parse_spelt(text: pl.Series, decimal: str) -> pl.Series:
     text = text.str.replace(r"^(?:\( ?(.+?) ?\)|(.+?) ?-|- (.+))$", "-${1}${2}${3}")
     cell, other = pl.first(), "," if decimal == "." else "."
 

@@ -12,7 +12,7 @@ from lotus_od.tables.columns import wording
 from lotus_od.tables.columns.cells import as_text, level_keys
 from lotus_od.tables.columns.encoder import Encoded, Encoder
 from lotus_od.tables.columns.hashing import GAP, factorise, mixed, number_keys, word_keys
-from lotus_od.tables.columns.measures import MISSING, Measure
+from lotus_od.tables.columns.measures import MISSING, Measure, Number
 from lotus_od.tables.columns.scale import Scale
 from lotus_od.tables.frames import Table, get_column
 
@@ -171,14 +171,15 @@ class Measured(Column):
     def levels(self) -> Levels:
         return Levels.of(number_keys(self.values))
 
+    @property
+    def _converter(self) -> Number | None:
+        """Set if the cells are in several currencies or units, and so differ from the values."""
+        return self.coder if isinstance(self.coder, Number) and self.coder.rates else None
+
     def show(self, value: float, detail: float = 0.0) -> str:
-        if self._dtype == pl.Duration:
-            return wording.duration(value)
         return self.coder.show(float(value) + self.shift, detail)
 
     def _show_cell(self, value: float, detail: float = 0.0) -> str:
-        if self._dtype == pl.Duration:
-            return wording.duration(value)
         return self.coder.show_cell(value, detail) + " UTC" * self._has_zone
 
     @property
@@ -211,6 +212,8 @@ class Measured(Column):
         )
 
     def shown(self, rows: np.ndarray) -> list[str]:
+        if self._converter:
+            return [wording.short(cell or MISSING) for cell in self.written(rows)]
         values = self.read[rows].tolist()
         return [self._show_cell(each) if np.isfinite(each) else MISSING for each in values]
 
@@ -219,12 +222,15 @@ class Measured(Column):
     ) -> tuple[list[str], list[str]]:
         """The cells and the ranges that they lie outside, with enough digits to show that."""
         cells, ranges = [], []
-        columns = (each.tolist() for each in np.broadcast_arrays(self.values[rows], low, high))
+        ends = np.broadcast_arrays(self.values[rows], low, high)
+        if self._converter:
+            ends = tuple(np.array(ends) / self._converter.rates_of(self.written(rows)))
+        columns = (each.tolist() for each in ends)
         for value, start, end in zip(*columns, strict=True):
             detail = min(abs(value - start), abs(value - end), end - start or np.inf)
             cells.append(self._show_cell(value + self.shift, detail))
             ranges.append(wording.span(self.show(start, detail), self.show(end, detail)))
-        return cells, ranges
+        return (self.shown(rows) if self._converter else cells), ranges
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(super().take(rows), read=self.read[rows])

@@ -1,28 +1,28 @@
-"""Finding the table among the titles, empty rows and totals of a text file or a sheet."""
+"""Finding the header among the first rows of a text file or a sheet."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import polars as pl
 
 from lotus_od.errors import LotusError
-from lotus_od.tables.columns.cells import MISSING, as_text
-from lotus_od.tables.columns.numbers import parse_numbers
+from lotus_od.tables.columns.cells import MISSING
 from lotus_od.tables.limits import check_size
 from lotus_od.tables.names import unique_names
 
 HEAD_ROWS = 100
 _VALUE = re.compile(r"[-+($€£]*[.,]?\d[\d\s.,:/'TZeE+-]*[%)]?")
-_TOTAL = r"(?i)^\s*(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal)\b"
+_YEAR = re.compile(r"\b(19|20)\d\d\b")
+_MOST_HEADER_ROWS = 3
 
 Row = Sequence[str]
 
 
 @dataclass(frozen=True)
 class Layout:
-    header: tuple[str, ...]
+    header_rows: tuple[Row, ...]
     """As written; made up if the file has none."""
     first_row: int
     """How many rows come before the data."""
@@ -30,7 +30,7 @@ class Layout:
 
     @property
     def columns(self) -> list[str]:
-        return unique_names(self.header)
+        return unique_names(_joined(self.header_rows))
 
 
 def _filled(row: Row) -> int:
@@ -41,7 +41,7 @@ def _is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell.strip()))
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return cell.strip().lower() not in MISSING and not _is_value(cell)
 
 
@@ -54,15 +54,91 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None) -> Layou
         raise LotusError(f"Row {header_row} of {name} is empty, so it cannot be the header row.")
     at = header_row - 1 if header_row else _first_table_row(rows)
     below = [row for row in rows[at + 1 :] if _filled(row)]
-    notes = [f"Skipped the text above row {at + 1}."] if any(map(_filled, rows[:at])) else []
-    if header_row == 0 or (header_row is None and _is_data(rows[at], below)):
-        width = max(map(len, rows[at:]))
-        notes.append("Found no header, so the columns are numbered.")
-        return Layout(tuple(f"column {n + 1}" for n in range(width)), at, tuple(notes))
-    if len(below) > 3 and below[0] is rows[at + 1] and _holds_units(below[0], below[1:]):
-        notes.append(f"Skipped row {at + 2}, which holds units or a second header.")
-        return Layout(tuple(rows[at]), at + 2, tuple(notes))
-    return Layout(tuple(rows[at]), at + 1, tuple(notes))
+    if header_row == 0 or (
+        header_row is None and _is_data(rows[at], below) and not _spans(rows, at)
+    ):
+        names = [f"column {n + 1}" for n in range(max(map(len, rows[at:])))]
+        note = "Found no header, so the columns are numbered."
+        return Layout((names,), at, (*_title_note(rows, at), note))
+    first, end = (at, at + 1) if header_row else _header_span(rows, at)
+    width = max(map(len, rows[first:end]))
+    header_rows = tuple([*row, *[""] * (width - len(row))] for row in rows[first:end])
+    notes = _title_note(rows, first)
+    if end - first > 1:
+        notes += (f"Joined the column names from rows {first + 1} to {end}.",)
+    if end < len(rows) and _holds_units(rows[end], [r for r in rows[end + 1 :] if _filled(r)]):
+        notes += (f"Skipped row {end + 1}, which holds units.",)
+        end += 1
+    return Layout(header_rows, end, notes)
+
+
+def _title_note(rows: Sequence[Row], at: int) -> tuple[str, ...]:
+    return (f"Skipped the text above row {at + 1}.",) if any(map(_filled, rows[:at])) else ()
+
+
+def _header_span(rows: Sequence[Row], at: int) -> tuple[int, int]:
+    """The first row of the header around the row `at`, and the row after its last."""
+    first, end = at, at + 1
+    while end - first < _MOST_HEADER_ROWS and _spans(rows, first, end):
+        first -= 1
+    while end - first < _MOST_HEADER_ROWS and _continues(rows[first:end], rows[end:]):
+        end += 1
+    if end - first > 1 and end < len(rows) and not _joined(rows[first:end])[0].strip():
+        end += _filled(rows[end]) == 1 and is_word(rows[end][0])  # pandas' name for its index.
+    return first, end
+
+
+def _spans(rows: Sequence[Row], first: int, end: int | None = None) -> bool:
+    """Whether the row above `first` names groups of columns that the header cannot tell apart."""
+    above, names = rows[first - 1] if first else (), _joined(rows[first : end or first + 1])
+    if not _filled(above[1:]) or len(above) != len(names) or ":" in above[0]:
+        return False
+    if end is None and not all(_YEAR.search(name) for name in names if _is_value(name)):
+        return False
+    unnamed = any(a.strip() and not name.strip() for a, name in zip(above, names, strict=False))
+    return unnamed or 3 * len(set(names)) <= 2 * len(names) + 1
+
+
+def _continues(header: Sequence[Row], rows: Sequence[Row]) -> bool:
+    """Whether the first of `rows` is one more row of the `header`."""
+    below = [row for row in rows[1:] if _filled(row) and row != rows[0] and row not in header]
+    if len(below) < 3 or not _filled(row := rows[0]):
+        return False
+    names = _joined(header)
+    measured = [at for at in value_columns(below, len(row)) if at < len(names)]
+    labels = {at for at in range(len(row)) if _is_label(row[at], below, at)}
+    if len(labels) < _filled(row) or not labels.intersection(measured):
+        return False
+    if _has_repeats(names) or any(not names[at].strip() for at in labels.intersection(measured)):
+        return True
+    all_named = _filled(row) == len(set(row)) == len(names) and all(map(is_word, row))
+    return all_named and 1 < len(measured) < len(names)
+
+
+def _is_label(cell: str, below: Sequence[Row], at: int) -> bool:
+    """Whether `cell` is a word or a year, unlike the cells of its column."""
+    column = [row[at] for row in below if at < len(row)]
+    if is_word(cell):
+        return cell not in column
+    return bool(_YEAR.search(cell)) and 2 * sum(bool(_YEAR.search(c)) for c in column) < len(column)
+
+
+def _has_repeats(names: Row) -> bool:
+    return len({name for name in names if name.strip()}) < _filled(names)
+
+
+def _joined(header: Sequence[Row]) -> list[str]:
+    """One name for each column. A merged cell is stored in the first of the columns it spans."""
+    if len(header) == 1:
+        return list(header[0])
+    names: list[str] = []
+    spanning = [""] * len(header)
+    for cells in zip_longest(*header, fillvalue=""):
+        parts = [cell.strip() for cell in cells]
+        highest = next((level for level, part in enumerate(parts) if part), 0)
+        spanning = spanning[:highest] + parts[highest:]
+        names.append(" ".join(dict.fromkeys(filter(None, spanning))))
+    return names
 
 
 def _first_table_row(rows: Sequence[Row]) -> int:
@@ -77,31 +153,31 @@ def _first_table_row(rows: Sequence[Row]) -> int:
             break
         row = rows[at]
         starts_afresh = not sizes[at - 1] or sizes[at] > max(sizes[:at])
-        names = sizes[at] >= max(wide, 2) and _filled(row) == sum(map(_is_word, row))
+        names = sizes[at] >= max(wide, 2) and _filled(row) == sum(map(is_word, row))
         if starts_afresh and names and row != rows[first] and any(map(_is_value, rows[at + 1])):
             return at
     return first
 
 
-def _value_columns(rows: Sequence[Row], width: int) -> list[int]:
+def value_columns(rows: Sequence[Row], width: int) -> list[int]:
     """The columns in which `rows` hold numbers or dates, and hardly a word."""
     columns = ([row[at] for row in rows[:20] if at < len(row)] for at in range(width))
     return [
         at
         for at, cells in enumerate(columns)
-        if sum(map(_is_value, cells)) > 4 * sum(map(_is_word, cells))
+        if sum(map(_is_value, cells)) > 4 * sum(map(is_word, cells))
     ]
 
 
 def _is_data(row: Row, below: Sequence[Row]) -> bool:
     """Whether `row` has values wherever the rows below do, and these do not read as labels."""
-    cells = [row[at].strip() for at in _value_columns(below, len(row))]
+    cells = [row[at].strip() for at in value_columns(below, len(row))]
     values = [cell for cell in cells if _is_value(cell)]
-    if not values or any(map(_is_word, cells)):
+    if not values or any(map(is_word, cells)):
         return False
     if values == [str(n) for n in range(len(values))] and _filled(row) == len(values):
         return False  # What pandas calls the columns of an array.
-    years_or_dates = all(re.search(r"\b(19|20)\d\d\b", cell) for cell in values)
+    years_or_dates = all(_YEAR.search(cell) for cell in values)
     if years_or_dates and len(values) > 1 and not set(values) & set(below[0]):
         return False
     numbers = pl.Series(values).cast(pl.Float64, strict=False)
@@ -111,37 +187,7 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
 
 def _holds_units(row: Row, below: Sequence[Row]) -> bool:
     """Whether `row` has no value, and words only above the columns of values."""
-    measured = _value_columns(below, len(row))
-    words = {at for at, cell in enumerate(row) if _is_word(cell)}
-    enough = len(words) >= (1 if len(measured) > 2 else 2)
+    measured = value_columns(below, len(row))
+    words = {at for at, cell in enumerate(row) if is_word(cell)}
+    enough = len(below) > 2 and len(words) >= (1 if len(measured) > 2 else 2)
     return enough and words <= set(measured) and not any(map(_is_value, row))
-
-
-def drop_filler(chunk: pl.DataFrame, header: Row) -> pl.DataFrame:
-    """Drop empty rows, a closing code fence, and the headers that joined files repeat."""
-    first = pl.first().cast(pl.String).fill_null("").str.strip_chars(" \t\xa0\ufeff`")
-    suspects = chunk.select(first.is_in(["", header[0].strip()]).arg_true()).to_series()
-    if suspects.is_empty():
-        return chunk
-    cells = [
-        pl.nth(at).cast(pl.String).fill_null("").str.strip_chars() for at in range(chunk.width)
-    ]
-    filler = pl.all_horizontal(cell.is_in(["", "```"]) for cell in cells)
-    if len(header) > 1 and any(map(_is_word, header[1:])):
-        pairs = list(zip(cells, header, strict=True))[1:]
-        filler |= pl.all_horizontal(cell == name.strip() for cell, name in pairs)
-    dropped = suspects.filter(chunk[suspects].select(filler).to_series())
-    return chunk.filter(pl.repeat(True, len(chunk), eager=True).scatter(dropped, False))
-
-
-def ends_in_totals(table: pl.DataFrame) -> bool:
-    """Whether the last row both says "total" and holds the sum of a column."""
-    last = pl.Series([str(cell) for cell in table.row(-1)])
-    if len(table) < 4 or not last.str.contains(_TOTAL).any():
-        return False
-    for cells in table:
-        for decimal in ".,":
-            values = parse_numbers(as_text(cells.alias("")), decimal).fill_nan(None)
-            if values[-1] and abs(values.head(-1).sum() / values[-1] - 1) < 1e-4:
-                return True
-    return False

@@ -1,0 +1,146 @@
+"""What may stand beside a number: a currency, a unit, or a magnitude such as the K of 1.5K.
+
+Any other letters make a cell a code or a level, such as `0496J10` or `2Story`.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+_CURRENCIES = (
+    "usd|eur|gbp|chf|jpy|cny|rmb|cad|aud|nzd|sek|nok|dkk|isk|pln|czk|huf|ron|bgn|rub|uah|try|inr|"
+    "pkr|idr|myr|thb|php|vnd|krw|hkd|sgd|twd|brl|mxn|ars|clp|cop|zar|ngn|kes|egp|aed|sar|ils|"
+    r"kr\.?|zł|kč|ft|lei|rs\.?|rp\.?|rm|s?fr\.?|[a-z]{0,3}\p{Sc}"
+)
+_MEASURES = (
+    "[kcdmμn]?[gml]|[kcm]?m[23]|sq ?(?:ft|m)|ft[23]?|in|inch|inches|yd|mi|miles?|ha|acres?|cc|gal|"
+    "lbs?|oz|kgs|tons?|tonnes?|[mμn]?s|secs?|mins?|h|hrs?|d|(?:second|minute|hour|day|week|month|year)s?|"
+    "yrs?|[kmg]?(?:wh?|v|j|hz|pa|cal)|m?ah|ma|bar|psi|mmhg|hpa|hp|rpm|bpm|mph|km/h|m/s|pp[mb]|"
+    '[kmgt]i?b|[kmg]bps|db|px|pcs?|°[cf]?|[%‰"]'
+)
+_CURRENCY = rf"^(?:{_CURRENCIES})$"
+_KNOWN = rf"^(?:{_CURRENCIES}|{_MEASURES})$"
+_MAGNITUDES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6}
+_MAGNITUDES |= {"b": 1e9, "bn": 1e9, "billion": 1e9}
+_MAGNITUDE = rf"(\d) ?({'|'.join(_MAGNITUDES)})(\)?)$"
+_PARTS = (
+    r"^[-+(]?(?<before>[\p{L}\p{Sc}]{1,4}\.?)?(?<gap> ?)[-(]?"
+    r"(?<number>[.,]?\d(?:[\d.,' \u2019]*\d)?)"
+    r"(?<space> ?)(?<after>[^\d\s.,()+-]\D{0,11}?[23]?)?\)?-?$"
+)
+_MANY_VALUES, _FEWEST_CELLS = 20, 3
+
+
+def _parts(values: pl.Series) -> pl.DataFrame:
+    return values.alias("").str.extract_groups(_PARTS).struct.unnest().drop_nulls("number")
+
+
+def has_magnitudes(values: pl.Series) -> bool:
+    """Whether the M of the tidy `values` means million, and not metre."""
+    parts = _parts(values)
+    scaled = parts.filter(pl.col("after").is_in(list(_MAGNITUDES)))
+    if len(scaled) < max(1, parts["after"].count() / 2):
+        return False
+    in_money = scaled["before"].str.contains(_CURRENCY).sum() > len(scaled) / 2
+    shares = {word: (scaled["after"] == word).sum() / len(scaled) for word in "kmb"}
+    if in_money or sum(shares.values()) < 0.5:
+        return True
+    if shares["k"] == 1:  # 293 K is a temperature, and 3K and 4K are levels.
+        lettered = scaled["space"].eq(" ").all() or scaled["number"].str.len_chars().eq(1).all()
+        return len(scaled) < 0.95 * len(parts) or not lettered
+    # 1.2M stands beside 15K, 3.1B or 950,000. Alone it is a length, and 12B is a seat.
+    digits = parts.filter(pl.col("after").is_null())["number"].str.count_matches(r"\d")
+    beside_large = (digits > 4).sum() > len(digits) / 2
+    return shares["k"] > 0.05 or min(shares["m"], shares["b"]) > 0.02 or beside_large
+
+
+def find_units(values: pl.Series, magnitudes: bool = False, any_word: bool = False) -> list[str]:
+    """The currencies or units of a column's tidy `values`, the commonest first.
+
+    With `any_word`, whatever stands beside the numbers is taken for one.
+    """
+    if magnitudes:
+        values = values.str.replace(_MAGNITUDE, "${1}${3}")
+    parts = _parts(values)
+    before, after, number = pl.col("before"), pl.col("after"), pl.col("number")
+    in_cents = (pl.col("gap") == " ") & number.str.contains(r"[.,]\d\d$")
+    is_currency = before.str.contains(_CURRENCY) | (before.str.contains(r"^[a-z]{3}$") & in_cents)
+    # 4G and 2L are more often levels than quantities.
+    is_level = (
+        number.str.contains(r"^\d$") & (pl.col("space") == "") & after.str.contains("^[a-z]$")
+    )
+    found = (
+        parts.filter(before.is_null() != after.is_null())
+        .group_by(unit=pl.coalesce(before, after).str.replace(r"^(\pL{2,})s$", "${1}"))
+        .agg(
+            written=pl.coalesce(before, after).mode().max(),
+            cells=pl.len(),
+            values=number.n_unique(),
+            known=is_currency.fill_null(after.str.contains(_KNOWN)).mean() > 0.5,
+            levels=is_level.all(ignore_nulls=False).fill_null(False),
+            spaced=(pl.col("space") == " ").mean() > 0.5,
+            follows=after.is_not_null().all(),
+        )
+        .sort("cells", "unit", descending=[True, False])
+    )
+    if any_word or found.is_empty():
+        return found["written"].head(_MANY_VALUES).to_list()
+    with_any = int(found["cells"].sum())
+    fewest = min(found["cells"][0], max(_FEWEST_CELLS, 0.005 * len(values)))
+    known = found.filter("known", ~pl.col("levels"), pl.col("cells") >= fewest)
+    if known["cells"].sum() > max(0.8 * with_any, 0.05 * len(values)):
+        return known["written"].to_list()
+    first = found.row(0, named=True)
+    is_word = first["spaced"] or (len(first["unit"]) > 1 and first["values"] > _MANY_VALUES)
+    alone = first["cells"] > max(0.9 * with_any, len(values) / 2)
+    return [first["written"]] if is_word and alone and first["follows"] else []
+
+
+def _pattern(units: Sequence[str]) -> str:
+    stems = (re.sub(r"(?<=\w\w)s$", "", unit) for unit in sorted(units, key=len, reverse=True))
+    return "|".join(pl.escape_regex(stem) + "s?" * (len(stem) > 1) for stem in stems)
+
+
+def without_units(text: pl.Series, units: Sequence[str]) -> pl.Series:
+    if not units:
+        return text
+    text = text.str.replace(rf"^([-+(]?) ?(?:{_pattern(units)}) ?", "${1}")
+    return text.str.replace(rf"([\d)-]|\pL) ?(?:{_pattern(units)})(\)?-?)$", "${1}${2}")
+
+
+def unit_of_each(text: pl.Series, units: Sequence[str]) -> pl.Series:
+    """Which of `units` each tidy cell carries; the first of them where it has none."""
+    found = pl.repeat(units[0], len(text), eager=True)
+    for unit in units[1:]:
+        carries = rf"^[-+(]? ?(?:{_pattern([unit])}) ?[-(\d.,]|[\d)] ?(?:{_pattern([unit])})\)?-?$"
+        found = found.set(text.str.contains(carries).fill_null(False), unit)
+    return found
+
+
+def split_magnitudes(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The tidy cells without their K, M or B, and the factor that each stood for."""
+    words = text.str.extract(_MAGNITUDE, 2)
+    factors = words.replace_strict(_MAGNITUDES, default=1.0, return_dtype=pl.Float64)
+    return text.str.replace(_MAGNITUDE, "${1}${3}"), factors
+
+
+def shown(unit: str) -> str:
+    """Cells are compared in lower case, but currencies are written in capitals."""
+    is_code = len(unit) == 3 and unit in _CURRENCIES.split("|")[:-6]
+    return unit.upper() if is_code or unit.endswith("$") else unit
+
+
+def rate_between(main: np.ndarray, other: np.ndarray) -> float:
+    """The factor that brings the `other` values to the size of the `main` ones.
+
+    It is 1 where chance would explain the difference of their medians.
+    """
+    logs = [np.log(np.abs(each[np.isfinite(each) & (each != 0)])) for each in (main, other)]
+    if min(map(len, logs)) < _FEWEST_CELLS:
+        return 1.0
+    first, second = (np.median(each) for each in logs)
+    # The standard error of that difference, from the median absolute deviation.
+    error = 1.86 * np.median(np.abs(logs[0] - first)) * np.sqrt(1 / len(logs[0]) + 1 / len(logs[1]))
+    return float(np.exp(first - second)) if abs(first - second) > 2 * error else 1.0
