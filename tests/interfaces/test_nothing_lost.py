@@ -129,3 +129,13 @@ def test_a_new_file_is_read_in_its_own_spelling(lotus, tmp_path):
     lotus("score", tmp_path / "model", tmp_path / "t.csv", "--out", tmp_path)
     scores = pl.read_csv(tmp_path / "scores.csv", separator=";", decimal_comma=True)
     np.testing.assert_allclose(scores["outlier_score"], Lotus().fit(frame).decision_scores_)
+
+
+def test_a_tables_own_verdicts_are_neither_a_review_nor_in_the_way(lotus, table, tmp_path):
+    pl.read_csv(table).with_columns(verdict=pl.Series(["yes", "no"] * 50)).write_csv(table)
+    for _ in range(2):
+        lotus("detect", table, "--out", out := tmp_path / "out")
+    shutil.copy(out / "scores.csv", reviewed := tmp_path / "reviewed.csv")
+    assert "second column" in lotus("detect", table, "--out", out, "--verdicts", reviewed, code=1)
+    pl.read_csv(reviewed).with_columns(Verdict=pl.Series(["no"] + [None] * 99)).write_csv(reviewed)
+    assert "Applied 1 of the 1" in lotus("detect", table, "--out", out, "--verdicts", reviewed)

@@ -19,7 +19,10 @@ print(double(21), sum(double.stats.cache_hits.values()))
 
 def run(script, **environment):
     done = subprocess.run(
-        [sys.executable, script], env=os.environ | environment, capture_output=True, timeout=100
+        [sys.executable, script],
+        env=os.environ | {"NUMBA_CACHE_DIR": ""} | environment,
+        capture_output=True,
+        timeout=100,
     )
     assert (done.returncode, done.stderr.decode()) == (0, "")
     return done.stdout.decode().split()

@@ -3,6 +3,7 @@ import json
 import pickle
 import weakref
 from zipfile import ZipFile
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -114,10 +115,10 @@ def test_codes_that_pandas_has_made_floats_keep_their_format():
 
 def test_reasons_give_durations_and_zones_in_words():
     rng = np.random.default_rng(0)
-    start = pd.Timestamp("2025-01-01", tz="Europe/Berlin")
+    start = pd.Timestamp("2025-01-01", tz=ZoneInfo("Europe/Berlin"))
     table = pd.DataFrame({"at": start + pd.to_timedelta(rng.integers(0, 9**7, 400), unit="s")})
     table["took"] = pd.to_timedelta(rng.integers(300, 900, 400), unit="s")
-    table.loc[0, "at"] = pd.Timestamp("2052-06-14", tz="Europe/Berlin")
+    table.loc[0, "at"] = pd.Timestamp("2052-06-14", tz=ZoneInfo("Europe/Berlin"))
     table.loc[1, "took"] = pd.Timedelta(days=9)
     late, long = Lotus().fit(table).explain(table[:2])
     assert late.startswith("at 2052-06-13 22:00 UTC (typical 2025-")

@@ -36,6 +36,9 @@ def fitted(cells, name="it", **options):
         ("it", RNG.choice(["1st", "2nd", "4th", "5th", "6th"], 600), "category"),
         ("it", RNG.choice(["720p", "1080p"], 600), "category"),
         ("it", RNG.choice(["12A", "12B", "14B", "14C"], 600), "category"),
+        ("Kundennummer", WHOLE // 1000 + 50_000, "identifier"),
+        ("sales_by_zip", WHOLE, "number"),
+        ("no2", WHOLE // 100, "number"),
         ("item_num", WHOLE % 90, "number"),
         ("lines of code", WHOLE // 100, "number"),
         ("it", [f"{n % 24}:{n % 60:02}" for n in WHOLE], "date"),
@@ -57,6 +60,20 @@ def test_a_kind_holds_in_every_slice(name, cells, kind):
         (["1.2 million", "3 million", "2 billion"], [1.2e6, 3e6, 2e9]),
         (["950000", "1.2M", "875000"], [950_000, 1.2e6, 875_000]),
         (["30m", "7m", "12.5m", "78"], [30, 7, 12.5, 78]),
+        (["2.2G", "861M", "178K"], [2.2e9, 861e6, 178e3]),
+        (["4.1T", "734B", "7.5M"], [4.1e12, 734e9, 7.5e6]),
+        (["$3.5MM", "$404K"], [3.5e6, 404e3]),
+        (["8.1K views", "943 views", "2.5M views"], [8100, 943, 2.5e6]),
+        (["716 m", "2.5 km", "80 m"] * 3, [716, 2500, 80] * 3),
+        (["574ms", "4.5s", "120ms"] * 3, [574, 4500, 120] * 3),
+        (["12.5mm", "30mm"], [12.5, 30]),
+        (["250 g", "500 g"], [250, 500]),
+        (["993円", "1,200円"], [993, 1200]),
+        (["$587/mo", "$1,200/mo"], [587, 1200]),
+        (["R660.50", "R12.00"], [660.5, 12]),
+        (["580,- €", "12,50 €"], [580, 12.5]),
+        (["3:54", "4:28"], [234, 268]),
+        (["1-06:35:00", "02:00:00", "2-00:00:00"], [110_100, 7200, 172_800]),
         (["293.1 K", "300 K"], [293.1, 300]),
         (["R$ 800.00", "R$ 1,200.50", "-R$ 3.00"], [800, 1200.5, -3]),
         (["R$ 800,00", "R$ 1.200,50"], [800, 1200.5]),
@@ -143,6 +160,8 @@ def test_a_kind_that_is_set_is_obeyed_or_refused(name, cells, kind):
 
 def test_a_column_set_to_be_a_number_loses_any_word():
     assert fitted(["1Fam", "2Story", "No. 7"], kinds={"it": "number"})[1].tolist() == [1, 2, 7]
+    with pytest.raises(LotusError, match="neither yes nor no"):
+        fitted([1, 2] * 20, kinds={"it": "boolean"})
     with pytest.raises(LotusError, match="also ignored"):
         fitted([1, 2, 4], kinds={"it": "number"}, ignore=["it"])
 

@@ -203,12 +203,19 @@ NUMBERS = "".join(f"s{n % 3},{n},2.5,{n * 3},4\n" for n in range(9))
 @pytest.mark.parametrize(
     ("header", "columns"),
     [
-        ("site,t,t,rain,rain\nname,min,max,min,max\n", "site name|t min|t max|rain min|rain max"),
-        ("Shop,Sales,,Cost,\n,Q1,Q2,Q1,Q2\n", "Shop|Sales Q1|Sales Q2|Cost Q1|Cost Q2"),
-        (",Sales,,Cost,\nShop,Q1,Q2,Q1,Q2\n", "Shop|Sales Q1|Sales Q2|Cost Q1|Cost Q2"),
-        ("Shop,Sales,,,\n,Q1,Q2,Q3,Q4\n", "Shop|Sales Q1|Sales Q2|Sales Q3|Sales Q4"),
-        ("Report\n\nShop,A,A,B,B\n,2023,2024,2023,2024\n", "Shop|A 2023|A 2024|B 2023|B 2024"),
-        (",a,a,b,b\n,min,max,min,max\nshop,,,,\n", "shop|a min|a max|b min|b max"),
+        (
+            "site,t,t,rain,rain\nname,min,max,min,max\n",
+            "site / name|t / min|t / max|rain / min|rain / max",
+        ),
+        ("Shop,Sales,,Cost,\n,Q1,Q2,Q1,Q2\n", "Shop|Sales / Q1|Sales / Q2|Cost / Q1|Cost / Q2"),
+        (",Sales,,Cost,\nShop,Q1,Q2,Q1,Q2\n", "Shop|Sales / Q1|Sales / Q2|Cost / Q1|Cost / Q2"),
+        ("Shop,Sales,,,\n,Q1,Q2,Q3,Q4\n", "Shop|Sales / Q1|Sales / Q2|Sales / Q3|Sales / Q4"),
+        (
+            "Report\n\nShop,A,A,B,B\n,2023,2024,2023,2024\n",
+            "Shop|A / 2023|A / 2024|B / 2023|B / 2024",
+        ),
+        (",a,a,b,b\n,min,max,min,max\nshop,,,,\n", "shop|a / min|a / max|b / min|b / max"),
+        (",,Sales,,Pay\nShop,n,Q1,Q2,net\n", "Shop|n|Sales / Q1|Sales / Q2|Pay / net"),
         ("Exported by,Ann,,,\nname,a,name,b,c\n", "name|a|name [#2]|b|c"),
     ],
 )
@@ -226,6 +233,12 @@ def test_header_rows_are_joined_where_one_cannot_name_the_columns(read, header, 
         ("full name\nAnn Lee\nBob Ray\n", ["full name"]),
         ("net weight\n12 kg\n15 kg\n", ["net weight"]),
         ("order date\n2024-01-01 10:00\n2024-01-02 11:30\n", ["order date"]),
+        ("# x y\n8.2 7.6\n1.5 2\n3 4\n", ["x", "y"]),
+        ('"x" "y"\n"1" 8.2 7.6\n"2" 1.5 2\n"3" 3 4\n"4" 3 4\n"5" 3 4\n', ["[unnamed]", "x", "y"]),
+        (
+            '18.0  8  307  1.5\t"ford"\n15.0  8  350  2.5\t"vw bus"\n',
+            [f"column {n}" for n in "12345"],
+        ),
         ("net amount\n1 024\n12 500\n", ["net amount"]),
     ],
 )
@@ -241,6 +254,7 @@ def test_spaces_separate_columns_but_not_the_parts_of_a_cell(read, content, colu
         ('"Best" Diner', '"Best" Diner'),
         ('"the "Best", they say"', 'the "Best", they say'),
         (r'"say \"hi\" now"', 'say "hi" now'),
+        ('"A" and "B"', '"A" and "B"'),
         ('"a 5" nail"', 'a 5" nail'),
     ],
 )
@@ -265,3 +279,38 @@ def test_a_row_is_traced_to_its_line(tmp_path, monkeypatch):
     assert file.lines(np.arange(file.n_rows)).tolist() == numbers
     (tmp_path / "plain.csv").write_text(CLEAN + "\n")
     assert open_table(tmp_path / "plain.csv").lines(np.arange(4)) is None
+
+
+@pytest.mark.parametrize("header", ["name,height,weight", "name,score,score"])
+@pytest.mark.parametrize("first", ["Bob,unknown,unknown", "Bob,absent,absent"])
+def test_a_first_row_of_words_is_not_taken_for_a_header(read, header, first):
+    assert read(f"{header}\n{first}\n" + "Ann,1,2\nCy,3,4\n" * 3).row(0)[0] == "Bob"
+    assert read("name,height,weight\nBob,unknown,refused\n" + "Ann,1,2\n" * 5).row(0)[0] == "Bob"
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        (",,a,a\n,,min,max\nk,j,,\n" + "x,y,1,2\n" * 5, ["k", "j", "a / min", "a / max"]),
+        (
+            "Price,Close,Low\nTicker,AB,AB\nDate,,\n" + "2024-01-02,2,1\n" * 5,
+            ["Date", "Close", "Low"],
+        ),
+    ],
+)
+def test_pandas_names_its_index_in_a_row_of_its_own(read, content, columns):
+    table = read(content)
+    assert (table.columns, len(table)) == (columns, 5)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("net amount\n42 971\n12 500\n", "one number or several"),
+        ("n a b\n" + "x 1 2\n" * 9 + "y   2\n", "Row 11 .* which are missing"),
+        ('n\tname\tm\n1\t"Weird Al\t2\n2\tb\t3\n3\tsize 5"\t4\n', "Row 2 .* quote"),
+    ],
+)
+def test_cells_that_could_shift_or_merge_are_refused(read, content, message):
+    with pytest.raises(LotusError, match=message):
+        read(content)

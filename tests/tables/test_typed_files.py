@@ -1,11 +1,13 @@
 """Sheets, Parquet files and frames, whose cells come with types."""
 
 import datetime as dt
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from dateutil import tz
@@ -14,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 from lotus_od import Lotus, LotusError
-from lotus_od.tables import ColumnOptions, Encoder, as_table, open_table, write_scores
+from lotus_od.tables import ColumnOptions, Encoder, as_table, find_column, open_table, write_scores
 
 
 def sheet(path, rows, epoch=CALENDAR_WINDOWS_1900):
@@ -53,7 +55,8 @@ def test_an_error_cell_is_empty(tmp_path, error):
 def test_a_merged_header_is_joined(tmp_path):
     header = [("Store", "Sales", None, "Cost", None), (None, 2023, 2024, 2023, 2024)]
     table = sheet(tmp_path / "t.xlsx", header + [("n", n, 2.5, 3, 4) for n in range(9)])
-    assert table.columns == ["Store", "Sales 2023", "Sales 2024", "Cost 2023", "Cost 2024"]
+    assert table.columns == ["Store", "Sales / 2023", "Sales / 2024", "Cost / 2023", "Cost / 2024"]
+    assert find_column("q1", ["Sales / Q1", "Sales / Q2"]) == "Sales / Q1"
     assert len(table) == 9
 
 
@@ -122,3 +125,30 @@ def test_a_sparse_matrix_scores_as_the_dense_one(planted):
     assert len(pipeline[-1].explain(sparse[:2])) == 2
     with pytest.raises(LotusError, match="before its categories are one-hot"):
         Lotus().fit(scipy.sparse.csr_array((10**6, 10**3)))
+
+
+def test_types_that_polars_lacks(tmp_path):
+    wide = pd.ArrowDtype(pa.decimal256(20, 2))
+    frame = pd.DataFrame({"price": pd.Series([Decimal("1.50"), Decimal("2.25")] * 3, dtype=wide)})
+    frame.to_feather(tmp_path / "t.feather")
+    for table in *both_ways(frame, tmp_path), next(open_table(tmp_path / "t.feather").chunks()):
+        assert Encoder.fit(table).transform(table).values["price"].tolist() == [1.5, 2.25] * 3
+
+
+def test_statas_months_and_its_labels_on_numbers(tmp_path):
+    frame = pd.DataFrame({"month": pd.date_range("1959-11-01", periods=4, freq="MS")})
+    frame = frame.assign(age=[20, 31, 45, 89], sex=[1, 2, 2, 1])
+    labels = {"age": {89: "89 or older"}, "sex": {1: "male", 2: "female"}}
+    frame.to_stata(
+        tmp_path / "t.dta", write_index=False, convert_dates={"month": "tm"}, value_labels=labels
+    )
+    rows = next(open_table(tmp_path / "t.dta").chunks()).rows()
+    assert rows[::3] == [(dt.date(1959, 11, 1), 20, "male"), (dt.date(1960, 2, 1), 89, "male")]
+
+
+@pytest.mark.xfail(
+    reason="Once pandas has written it, pd.read_feather fails too", raises=LotusError
+)
+def test_a_feather_file_of_intervals_in_the_process_that_wrote_it(tmp_path):
+    pd.DataFrame({"band": pd.cut(range(6), 2)}).to_feather(tmp_path / "t.feather")
+    assert open_table(tmp_path / "t.feather").n_rows == 6

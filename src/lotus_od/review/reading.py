@@ -10,7 +10,7 @@ from lotus_od.review.rows import KEY_COLUMN, own_columns, text_cells, unguarded
 from lotus_od.tables import VERDICT_COLUMN, ReadOptions, TableSource
 from lotus_od.tables.columns.cells import TRUTH, as_text, level_keys
 from lotus_od.tables.columns.wording import short
-from lotus_od.tables.names import last_named, match_columns, verdict_column
+from lotus_od.tables.names import earlier_results, last_named, match_columns, verdict_column
 
 _MEANINGS = TRUTH | {"outlier": 1, "1": 1, "normal": 0, "0": 0}
 _CONTEXT_ROWS = 1_000
@@ -43,6 +43,11 @@ def read_marked(verdicts: TableSource, table: TableSource) -> Marked:
             f"{name} has no column called {VERDICT_COLUMN!r}. Add one that says outlier or "
             "normal, or download the verdicts from the report."
         )
+    if _is_the_tables_own(verdicts, table, verdict):
+        raise LotusError(
+            f"The {verdict!r} column of {name} is that of {table.path.name}. "
+            "Add a second column of that name, and write your verdicts there."
+        )
     key, shared = last_named(verdicts.columns, KEY_COLUMN), _shared_columns(verdicts, table)
     if not (shared or key):
         raise LotusError(f"{name} has none of the columns of {table.path.name}.")
@@ -74,6 +79,16 @@ def read_marked(verdicts: TableSource, table: TableSource) -> Marked:
         cells=text_cells(marked, list(shared.values())),
         context=context,
     )
+
+
+def _is_the_tables_own(verdicts: TableSource, table: TableSource, name: str) -> bool:
+    if name not in table.columns or earlier_results(table.columns) or verdicts.is_at(table.path):
+        return False
+    theirs, ours = (
+        level_keys(pl.concat([chunk.get_column(name) for chunk in file.chunks()]))
+        for file in (verdicts, table)
+    )
+    return theirs.equals(ours) and not set(ours.unique()) & {"", "outlier", "normal"}
 
 
 def _shared_columns(verdicts: TableSource, table: TableSource) -> dict[str, str]:

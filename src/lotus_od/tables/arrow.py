@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from lotus_od.tables.columns.cells import as_text
+
 _OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)")
 
 
@@ -25,13 +27,16 @@ def from_arrow(cells: Any, metadata: Mapping[bytes, bytes] | None = None) -> pl.
         return from_arrow(cells.storage)
     if pa.types.is_dictionary(kind):
         levels = from_arrow(cells.dictionary)
-        levels = levels if levels.dtype.is_nested() else levels.cast(pl.String).cast(pl.Categorical)
-        return levels.gather(pl.Series(cells.indices))
+        return as_text(levels).cast(pl.Categorical).gather(pl.Series(cells.indices))
     if pa.types.is_timestamp(kind) and (offset := _OFFSET.fullmatch(kind.tz or "")):
         # polars knows only named zones. As text, a time keeps both its clock and its offset.
         minutes = int(offset[1] + "1") * (60 * int(offset[2]) + int(offset[3]))
         clock = pl.Series(cells.cast(pa.timestamp(kind.unit))).dt.offset_by(f"{minutes}m")
         return clock.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{offset[1]}{offset[2]}:{offset[3]}")
+    if pa.types.is_decimal256(kind) or pa.types.is_interval(kind):
+        return pl.Series(
+            [None if c is None else str(c) for c in cells.to_pylist()], dtype=pl.String
+        )
     plain = _without_offsets(kind)
     return pl.Series(cells if plain == kind else cells.cast(plain))
 

@@ -9,6 +9,8 @@ from lotus_od.errors import require_known
 
 RESULT_COLUMNS = ("outlier_score", "outlier_rank", "is_outlier", "outlier_reason")
 VERDICT_COLUMN = "verdict"
+LEVELS = " / "
+"""Joins the parts of a name from a header of several rows."""
 UNNAMED = "[unnamed]"
 _REPEAT = re.compile(r" \[#\d+\]$")
 
@@ -58,7 +60,10 @@ def loose(name: str) -> str:
 
 
 def match_columns(wanted: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
-    """Map each wanted name to the column of that name, or else to the only one much like it."""
+    """Map each wanted name to the column of that name, or else to the only one much like it.
+
+    One part of a joined name will do, if no other has that part.
+    """
     matches = {name: name for name in set(wanted) & set(columns)}
     spare: dict[str, list[str]] = {}
     for column in columns:
@@ -67,6 +72,11 @@ def match_columns(wanted: Sequence[str], columns: Sequence[str]) -> dict[str, st
     for name in wanted:
         if name not in matches and len(spare.get(loose(name), ())) == 1:
             matches[name] = spare.pop(loose(name))[0]
+    joined = [column for group in spare.values() for column in group if LEVELS in column]
+    for name in (name for name in wanted if joined and name not in matches):
+        found = [column for column in joined if loose(name) in map(loose, column.split(LEVELS))]
+        if len(found) == 1 and found[0] not in matches.values():
+            matches[name] = found[0]
     return matches
 
 

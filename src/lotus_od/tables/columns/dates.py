@@ -13,7 +13,7 @@ _ISO = {
     r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.\d]*Z$": "%Y-%m-%dT%H:%M:%S%.fZ",
 }
 _TIME = (
-    r"(?:^|,? |t| at )(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?"
+    r"(?:^|,? |t| at )(?<hour>[01]?\d|2[0-4]):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?"
     r" ?(?<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?$"
 )
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -111,6 +111,7 @@ def _parse_spelt(text: pl.Series, order: str | None) -> pl.Series:
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
     zone = (number("hours") * 60 + number("minutes")) * pl.when(sign="-").then(-1).otherwise(1)
     minutes = hour * 60 + number("minute") - zone
+    minutes = pl.when((hour < 24) | (number("minute") == 0)).then(minutes)
     micros = (minutes * 60e6 + (number("second") * 1e6).round()).cast(pl.Int64)
     clock = text.str.extract_groups(_TIME).struct.unnest().select(micros).to_series()
     days = text.str.replace(_TIME, "").fill_null("?")

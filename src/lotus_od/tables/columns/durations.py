@@ -7,14 +7,14 @@ from lotus_od.tables.columns.cells import count_matches
 from lotus_od.tables.columns.dates import DAY
 
 _CLOCK = (
-    r"^(?:(?<days>-?\d+) days?,? \+?)?(?<sign>-)?(?:(?<hours>\d+):)?(?<minutes>\d+):"
+    r"^(?:(?<days>-?\d+)(?: days?,? \+?|-))?(?<sign>-)?(?:(?<hours>\d+):)?(?<minutes>\d+):"
     r"(?<seconds>[0-5]\d(?:[.,]\d+)?)$"
 )
 _IN_UNITS = (
     r"^(?<sign>-)?p?(?:(?<days>\d+) ?d(?:ays?)?)?t? ?(?:(?<hours>\d+) ?h(?:rs?|ours?)?)? ?"
     r"(?:(?<minutes>\d+) ?m(?:ins?|inutes?)?)? ?(?:(?<seconds>[\d.]+) ?s(?:ecs?|econds?)?)?$"
 )
-_NO_TIME_OF_DAY = r"^-|^(?:2[5-9]|[3-9]\d|\d{3,}):|^24:(?:0[1-9]|[1-5])|^\d+:\d\d[.,]|day"
+_NO_TIME_OF_DAY = r"^-|^(?:2[5-9]|[3-9]\d|\d{3,}):|^24:(?:0[1-9]|[1-5])|^\d+:\d\d[.,]|day|^\d+-"
 _NAMES = {"duration", "elapsed", "length", "runtime", "lap", "pace", "split", "spent", "wait"}
 
 
@@ -27,6 +27,9 @@ def look_like_durations(values: pl.Series, name_words: list[str]) -> bool:
     if len(clocks) <= len(values) / 2:
         return False
     beyond = count_matches(clocks, _NO_TIME_OF_DAY)
+    # Few things happen between midnight and six, and fewer are written down as 3:54.
+    if count_matches(clocks, r"^[0-5]:\d\d$") > 0.8 * len(clocks):
+        return True
     return bool(_NAMES.intersection(name_words)) or beyond >= max(2, 0.02 * len(clocks))
 
 

@@ -11,6 +11,8 @@ _SURE = {"id", "uuid", "guid", "rownames", "rowid", "zip", "zipcode", "postcode"
 _SURE |= {"isbn", "ean", "iban", "ssn", "mrn"}
 _LIKELY = {"no", "nr", "num", "number", "key", "code", "index", "idx", "ref", "row", "serial", "#"}
 _LIKELY |= {"account", "invoice", "unnamed"}
+# `sales by zip` and `lines of code` are quantities.
+_LINKS = {"of", "per", "by"}
 # Things that are given a number: `invoice no` is a name, but `votes no` is a count.
 _NUMBERED = (
     "inv|invoice|order|po|receipt|ticket|txn|trans|transaction|booking|policy|claim|case|doc|"
@@ -26,18 +28,19 @@ def name_words(name: str) -> list[str]:
 def named_as_code(name: str) -> bool:
     words = name_words(name) or [""]
     postal = words[-2:] in (["zip", "code"], ["postal", "code"], ["phone", "number"])
-    return words[-1] in _SURE or words[0] == "id" or postal
+    return (words[-1] in _SURE and not _LINKS.intersection(words)) or words[0] == "id" or postal
 
 
 def may_be_named_as_code(name: str) -> bool:
     """Weaker than `named_as_code`: `item num` may also count the items."""
     numbered = rf"(^| )({_NUMBERED}) ?(no|nr|nbr|num|number|id|key|ref|#)$|(?<!of )\bcode$"
+    numbered += r"|^(acct|account|invoice|po)$|nummer$"
     return bool(re.search(numbered, " ".join(name_words(name))))
 
 
 def _ends_like_a_code(name: str) -> bool:
     words = name_words(name) or [""]
-    return words[-1] in _LIKELY and "of" not in words
+    return words[-1] in _LIKELY and not (_LINKS.intersection(words) or name[-1:].isdigit())
 
 
 def mixed_with_codes(name: str, values: pl.Series, unread: pl.Series) -> bool:
@@ -47,6 +50,10 @@ def mixed_with_codes(name: str, values: pl.Series, unread: pl.Series) -> bool:
     """
     codes = unread.filter(unread.str.contains(r"^\S*\d\S*$")).unique()
     padded = values.filter(values.str.contains(r"^0\d{3,}$")).n_unique()
+    if (
+        count_matches(values, r"^\d{2,}e\d+$") > len(values) / 2
+    ):  # No one writes 88E88 for a number.
+        return True
     if _ends_like_a_code(name):
         return len(codes) + padded >= max(2, 0.01 * len(values))
     long = count_matches(values, r"^\S{5,}$") > len(values) / 2
@@ -82,7 +89,8 @@ def numbering(name: str, whole: np.ndarray) -> str | None:
     climbs_evenly = rows >= 200 and steps.min() > 0 and steps.max() < 25 * steps.mean()
     if (steps == 1).all() or fills_its_range or climbs_evenly:
         return "a running number"
-    if _ends_like_a_code(name):
+    # Small numbers under such a name are counts, unless none repeats at all.
+    if _ends_like_a_code(name) and (distinct == rows or whole.min() >= 1000):
         return "named like an identifier, and different in nearly every row"
     low, high = whole.min(), whole.max()
     # Times in milliseconds are as long, but lie close together.

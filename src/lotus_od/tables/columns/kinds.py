@@ -117,6 +117,10 @@ def decide(column: Column, asked: str | None, spelling: ColumnOptions, bare: boo
                 f"The first is {example!r}."
             )
         return _as_category(column)
+    if asked == "boolean" and not (fitted := coder.fit(cells, values)).strays_are_faults:
+        raise LotusError(
+            f"Column {name!r} is set to be a boolean, but {fitted.warning(cells, values)}"
+        )
     is_plain = isinstance(coder, Number) and not (coder.unit or coder.clock_fields)
     if is_plain and not (asked or bare) and (named := _as_names(column, values)):
         return named

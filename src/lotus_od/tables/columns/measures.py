@@ -213,8 +213,8 @@ class Number(Measure):
     def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
         if self.other_units and not self.rates:
             written = self.units_of(cells).to_numpy()
-            main, *others = (values[written == unit] for unit in self.units)
-            return self.at_rates(tuple(units.rate_between(main, each) for each in others), cells)
+            rates = (units.rate_between(self.unit, u, values, written) for u in self.other_units)
+            return self.at_rates(tuple(rates), cells)
         fitted = super().fit(cells, values)
         if self.origin or not _EXACT_INTEGERS < abs(fitted.median) < 2**64:
             return fitted

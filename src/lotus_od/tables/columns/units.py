@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-_CURRENCIES = (
+_CODES = (
     "usd|eur|gbp|chf|jpy|cny|rmb|cad|aud|nzd|sek|nok|dkk|isk|pln|czk|huf|ron|bgn|rub|uah|try|inr|"
-    "pkr|idr|myr|thb|php|vnd|krw|hkd|sgd|twd|brl|mxn|ars|clp|cop|zar|ngn|kes|egp|aed|sar|ils|"
-    r"kr\.?|zł|kč|ft|lei|rs\.?|rp\.?|rm|s?fr\.?|[a-z]{0,3}\p{Sc}"
+    "pkr|idr|myr|thb|php|vnd|krw|hkd|sgd|twd|brl|mxn|ars|clp|cop|zar|ngn|kes|egp|aed|sar|ils"
 )
+_CURRENCIES = _CODES + (r"|kr\.?|円|元|원|zł|kč|ft|lei|rs\.?|rp\.?|rm|s?fr\.?|[a-z]{0,3}\p{Sc}")
 _MEASURES = (
     "[kcdmμn]?[gml]|[kcm]?m[23]|sq ?(?:ft|m)|ft[23]?|in|inch|inches|yd|mi|miles?|ha|acres?|cc|gal|"
     "lbs?|oz|kgs|tons?|tonnes?|[mμn]?s|secs?|mins?|h|hrs?|d|(?:second|minute|hour|day|week|month|year)s?|"
@@ -22,9 +22,24 @@ _MEASURES = (
 )
 _CURRENCY = rf"^(?:{_CURRENCIES})$"
 _KNOWN = rf"^(?:{_CURRENCIES}|{_MEASURES})$"
-_MAGNITUDES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6}
-_MAGNITUDES |= {"b": 1e9, "bn": 1e9, "billion": 1e9}
-_MAGNITUDE = rf"(\d) ?({'|'.join(_MAGNITUDES)})(\)?)$"
+_MAGNITUDE_WORDS = {"thousand": 1e3, "mn": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
+_MAGNITUDES = _MAGNITUDE_WORDS | {"k": 1e3, "m": 1e6, "mm": 1e6, "b": 1e9, "g": 1e9, "t": 1e12}
+_MAGNITUDE = rf"(\d) ?({'|'.join(_MAGNITUDES)})(\)?| \pL+)$"
+# Units that convert to each other, by their size. Plurals are known by their singular.
+_SIZES = (
+    {"mm": 1e-3, "cm": 0.01, "m": 1, "km": 1e3, "in": 0.0254, "ft": 0.3048, "mi": 1609.344},
+    {"μg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3, "t": 1e6, "oz": 28.349523125, "lb": 453.59237},
+    {"ml": 1e-3, "cl": 0.01, "dl": 0.1, "l": 1},
+    {"ns": 1e-9, "μs": 1e-6, "ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60}
+    | {"h": 3600, "hr": 3600, "hour": 3600, "d": 86_400, "day": 86_400, "week": 604_800}
+    | {"month": 2_629_800, "yr": 31_557_600, "year": 31_557_600},
+    {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12}
+    | {"kib": 2**10, "mib": 2**20, "gib": 2**30, "tib": 2**40},
+    *(
+        {prefix + unit: 1000**power for power, prefix in enumerate(["", "k", "m", "g"])}
+        for unit in ("w", "wh", "hz", "bps")
+    ),
+)
 _PARTS = (
     r"^[-+(]?(?<before>[\p{L}\p{Sc}]{1,4}\.?)?(?<gap> ?)[-(]?"
     r"(?<number>[.,]?\d(?:[\d.,' \u2019]*\d)?)"
@@ -33,19 +48,27 @@ _PARTS = (
 _MANY_VALUES, _FEWEST_CELLS = 20, 3
 
 
+def _plain(text: pl.Series) -> pl.Series:
+    """Prices without the dash that stands for no cents, and without what they are paid per."""
+    text = text.str.replace(r"(\d)[,./]-", "${1}")
+    return text.str.replace(r"^([^\d]*\p{Sc} ?[\d.,]+) ?/ ?\pL+$", "${1}")
+
+
 def _parts(values: pl.Series) -> pl.DataFrame:
-    return values.alias("").str.extract_groups(_PARTS).struct.unnest().drop_nulls("number")
+    return _plain(values).alias("").str.extract_groups(_PARTS).struct.unnest().drop_nulls("number")
 
 
 def has_magnitudes(values: pl.Series) -> bool:
     """Whether the M of the tidy `values` means million, and not metre."""
-    parts = _parts(values)
+    parts = _parts(
+        values.str.replace(r"(\d[kmb]?) (\pL{4,})$", "${1}") if _counts(values) else values
+    )
     scaled = parts.filter(pl.col("after").is_in(list(_MAGNITUDES)))
     if len(scaled) < max(1, parts["after"].count() / 2):
         return False
     in_money = scaled["before"].str.contains(_CURRENCY).sum() > len(scaled) / 2
-    shares = {word: (scaled["after"] == word).sum() / len(scaled) for word in "kmb"}
-    if in_money or sum(shares.values()) < 0.5:
+    shares = {word: (scaled["after"] == word).sum() / len(scaled) for word in "kmbgt"}
+    if in_money or scaled["after"].is_in(list(_MAGNITUDE_WORDS)).sum() > len(scaled) / 2:
         return True
     if shares["k"] == 1:  # 293 K is a temperature, and 3K and 4K are levels.
         lettered = scaled["space"].eq(" ").all() or scaled["number"].str.len_chars().eq(1).all()
@@ -53,7 +76,13 @@ def has_magnitudes(values: pl.Series) -> bool:
     # 1.2M stands beside 15K, 3.1B or 950,000. Alone it is a length, and 12B is a seat.
     digits = parts.filter(pl.col("after").is_null())["number"].str.count_matches(r"\d")
     beside_large = (digits > 4).sum() > len(digits) / 2
-    return shares["k"] > 0.05 or min(shares["m"], shares["b"]) > 0.02 or beside_large
+    in_steps = any(min(shares[low], shares[high]) > 0.02 for low, high in ("mb", "mg", "bt"))
+    return shares["k"] > 0.05 or (shares["m"] > 0.5 and beside_large) or in_steps
+
+
+def _counts(values: pl.Series) -> bool:
+    """Whether some cells are like `8.1K views`."""
+    return values.str.contains(r"\d[kmb] \pL{4,}$").any()
 
 
 def find_units(values: pl.Series, magnitudes: bool = False, any_word: bool = False) -> list[str]:
@@ -65,8 +94,9 @@ def find_units(values: pl.Series, magnitudes: bool = False, any_word: bool = Fal
         values = values.str.replace(_MAGNITUDE, "${1}${3}")
     parts = _parts(values)
     before, after, number = pl.col("before"), pl.col("after"), pl.col("number")
-    in_cents = (pl.col("gap") == " ") & number.str.contains(r"[.,]\d\d$")
-    is_currency = before.str.contains(_CURRENCY) | (before.str.contains(r"^[a-z]{3}$") & in_cents)
+    in_cents = number.str.contains(r"[.,]\d\d$")
+    is_short = (before.str.contains(r"^[a-z]{3}$") & (pl.col("gap") == " ")) | (before == "r")
+    is_currency = before.str.contains(_CURRENCY) | (is_short & in_cents)
     # 4G and 2L are more often levels than quantities.
     is_level = (
         number.str.contains(r"^\d$") & (pl.col("space") == "") & after.str.contains("^[a-z]$")
@@ -106,13 +136,14 @@ def _pattern(units: Sequence[str]) -> str:
 def without_units(text: pl.Series, units: Sequence[str]) -> pl.Series:
     if not units:
         return text
-    text = text.str.replace(rf"^([-+(]?) ?(?:{_pattern(units)}) ?", "${1}")
+    text = _plain(text).str.replace(rf"^([-+(]?) ?(?:{_pattern(units)}) ?", "${1}")
     return text.str.replace(rf"([\d)-]|\pL) ?(?:{_pattern(units)})(\)?-?)$", "${1}${2}")
 
 
 def unit_of_each(text: pl.Series, units: Sequence[str]) -> pl.Series:
     """Which of `units` each tidy cell carries; the first of them where it has none."""
     found = pl.repeat(units[0], len(text), eager=True)
+    text = _plain(text)
     for unit in units[1:]:
         carries = rf"^[-+(]? ?(?:{_pattern([unit])}) ?[-(\d.,]|[\d)] ?(?:{_pattern([unit])})\)?-?$"
         found = found.set(text.str.contains(carries).fill_null(False), unit)
@@ -128,15 +159,25 @@ def split_magnitudes(text: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def shown(unit: str) -> str:
     """Cells are compared in lower case, but currencies are written in capitals."""
-    is_code = len(unit) == 3 and unit in _CURRENCIES.split("|")[:-6]
+    is_code = unit in _CODES.split("|")
     return unit.upper() if is_code or unit.endswith("$") else unit
 
 
-def rate_between(main: np.ndarray, other: np.ndarray) -> float:
-    """The factor that brings the `other` values to the size of the `main` ones.
+def rate_between(main: str, other: str, values: np.ndarray, written: np.ndarray) -> float:
+    """The factor that brings the `values` that are `written` in the `other` unit to the `main`."""
+    for sizes in _SIZES:
+        first, second = (
+            sizes.get(unit) or sizes.get(unit.removesuffix("s")) for unit in (main, other)
+        )
+        if first and second:
+            return second / first
+    if not pl.Series([main, other]).str.contains(_KNOWN).all():
+        return 1.0
+    return _ratio_of_medians(values[written == main], values[written == other])
 
-    It is 1 where chance would explain the difference of their medians.
-    """
+
+def _ratio_of_medians(main: np.ndarray, other: np.ndarray) -> float:
+    """It stands in for an exchange rate, and is 1 where chance would explain the difference."""
     logs = [np.log(np.abs(each[np.isfinite(each) & (each != 0)])) for each in (main, other)]
     if min(map(len, logs)) < _FEWEST_CELLS:
         return 1.0

@@ -98,6 +98,7 @@ def _repeated(cell: str | None, count: int) -> pl.Series:
 
 
 def _as_frame(table: Any, folders: dict[str, str | None] | None = None) -> pl.DataFrame:
+    table.validate(full=True)  # polars trusts what it is given, and a damaged file would crash it.
     categorical = {
         column["field_name"]
         for column in _pandas_notes(table.schema).get("columns", ())
@@ -129,13 +130,20 @@ def _parts(folder: Path) -> list[tuple[Origin, dict[str, str | None]]]:
     for path in sorted(folder.rglob("*"), key=_in_order):
         steps = path.relative_to(folder).parts
         hidden = any(step.startswith((".", "_")) and "=" not in step for step in steps)
-        if path.suffix.lower() in (".parquet", ".pq") and path.is_file() and not hidden:
+        if path.is_file() and not hidden and _is_parquet(path):
             pairs = (map(unquote, step.split("=", 1)) for step in steps[:-1] if "=" in step)
             folders = {key: None if value == _NO_PARTITION else value for key, value in pairs}
             parts.append((Origin.at(path), folders))
     if not parts:
         raise LotusError(f"{folder} is a folder without Parquet files. Name a file in it.")
     return parts
+
+
+def _is_parquet(path: Path) -> bool:
+    """Hive gives its parts no suffix."""
+    if path.suffix:
+        return path.suffix.lower() in (".parquet", ".pq")
+    return Origin.at(path).unpacked(()).suffix == ".parquet"
 
 
 def _in_order(part: Path) -> str:

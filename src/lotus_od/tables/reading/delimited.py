@@ -38,7 +38,10 @@ class DelimitedReader(Reader):
         if declared:
             lines[0] = "\n"
         self._dialect = Dialect.of(lines, options.separator or (declared and declared[1]))
-        self.layout = find_layout(origin.name, list(self._dialect.rows(lines)), options.header_row)
+        rows = list(self._dialect.rows(lines))
+        if self._dialect.separator in " \t" and len(rows) > 2:
+            rows[0] = _over_its_columns(rows[0], list(filter(None, rows[1:])))
+        self.layout = find_layout(origin.name, rows, options.header_row)
         self.columns, self.notes = self.layout.columns, self.layout.notes
         if self._dialect.separator == " " and not options.separator:
             self.notes += ("Took spaces for the separator; the separator option sets another.",)
@@ -64,6 +67,11 @@ class DelimitedReader(Reader):
                     separator=self._dialect.separator,
                     schema=dict.fromkeys(names, pl.String),
                 )
+                has_tall_cells = '"' in block and len(chunk) < block.count("\n")
+                if has_tall_cells and any(
+                    self._dialect.has_swallowed_rows(c, chunk.width) for c in chunk
+                ):
+                    return None
                 chunk.columns = self.columns
                 return chunk
         return None
@@ -83,10 +91,17 @@ class DelimitedReader(Reader):
             record.clear()
             try:
                 row = next(reader)
+                if record[1:] and self._dialect.has_swallowed_rows(pl.Series(row), width):
+                    raise csv.Error
             except csv.Error:
                 row = self._with_loose_quotes(record[0], done + len(rows) + 1)
                 waiting.extendleft(reversed(record[1:]))
                 reader = self._dialect.rows(lines(), strict=True)
+            if self._dialect.separator == " " and 0 < len(row) < width:
+                raise LotusError(
+                    f"Row {done + len(rows) + 1:,} of {self._origin.name} has {len(row)} of its "
+                    f"{width} cells, and spaces do not show which are missing. Write NA for them."
+                )
             if any(cell.strip() for cell in row[width:]):
                 raise LotusError(
                     f"Row {done + len(rows) + 1:,} of {self._origin.name} has {len(row)} cells, "
@@ -106,3 +121,12 @@ class DelimitedReader(Reader):
                 'end of its cell. Close it, or double it ("").'
             )
         return row
+
+
+def _over_its_columns(header: list[str], rows: list[list[str]]) -> list[str]:
+    """NumPy starts a header with #, and R leaves the column of row names without a name."""
+    widths = {len(row) for row in rows}
+    if header[:1] == ["#"] and widths == {len(header) - 1}:
+        return header[1:]
+    has_row_names = len({row[0] for row in rows}) == len(rows) and all(row[-1] for row in rows)
+    return ["", *header] if widths == {len(header) + 1} and has_row_names else header

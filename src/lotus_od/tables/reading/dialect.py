@@ -9,10 +9,11 @@ from typing import Self
 
 import polars as pl
 
+from lotus_od.errors import LotusError
 from lotus_od.tables.columns.cells import count_matches, tidy
 from lotus_od.tables.columns.dates import parse_dates
 from lotus_od.tables.columns.units import find_units
-from lotus_od.tables.reading.layout import value_columns
+from lotus_od.tables.reading.layout import is_word, value_columns
 
 _SEPARATORS = "\t;|,"  # Of two that fit equally, the first wins: commas also occur in numbers.
 _LONGEST_CELL = 2**31 - 1
@@ -36,12 +37,20 @@ class Dialect:
         return cls(separator, spaced or separator == " ")
 
     def rows(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
-        rows = csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=strict
-        )
-        if self.separator == " ":  # Spaces at the end of a line separate nothing.
-            return (row if row and row[-1] else row[:-1] for row in rows)
-        return rows
+        if self.separator != " ":
+            return csv.reader(
+                lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=strict
+            )
+        lines = (line.replace("\t", " ") for line in lines)
+        rows = csv.reader(lines, delimiter=" ", skipinitialspace=True, strict=strict)
+        return (row if row and row[-1] else row[:-1] for row in rows)  # Spaces may end a line.
+
+    def has_swallowed_rows(self, cells: pl.Series, width: int) -> bool:
+        """Whether a cell holds just the separators of whole rows, as between two stray quotes."""
+        if width < (5 if self.separator in ", " else 3):  # An address may have as many commas.
+            return False
+        breaks, marks = (cells.str.count_matches(c, literal=True) for c in ("\n", self.separator))
+        return ((breaks > 0) & (marks == breaks * (width - 1))).any()
 
     def is_regular(self, block: str) -> bool:
         """Whether quotes and line ends are all as RFC 4180 has them, which polars relies on."""
@@ -71,7 +80,8 @@ class Dialect:
 
 
 def _unquoted(cell: str) -> str:
-    if len(cell) < 2 or not cell[0] == cell[-1] == '"':
+    opens_with_a_quoted_word = re.match(r'"[^"]*[^"\s\\]" ', cell) and cell.count('"') % 2 == 0
+    if len(cell) < 2 or not cell[0] == cell[-1] == '"' or opens_with_a_quoted_word:
         return cell
     return re.sub(r'["\\]"', '"', cell[1:-1])
 
@@ -92,7 +102,9 @@ def _separator(lines: list[str]) -> str:
     )
     if one_column_of_decimal_commas:
         return ";"
-    if agreement(" ") > max(agreement(best), 0.8 * len(lines)) and _holds_columns(lines):
+    aligned = all(re.match(r"\s*\S+( +[-\d.?]+){3,}\s*\t", line) for line in lines[1:])
+    rival = 0 if best == "\t" and aligned else agreement(best)
+    if agreement(" ") > max(rival, 0.8 * (len(lines) - 1)) and _holds_columns(lines):
         return " "
     return best if agreement(best) else ","
 
@@ -106,4 +118,10 @@ def _holds_columns(lines: list[str]) -> bool:
     grouped = count_matches(body, r"^-?\d{1,3}( \d{3})+([.,]\d+)?$") == len(body)
     if grouped and count_matches(body, r" 0\d"):
         return False
-    return not find_units(body) and parse_dates(body, "dmy").count() < len(body) / 2
+    if grouped and all(map(is_word, header)):
+        raise LotusError(
+            f"The line {lines[1].strip()[:40]!r} may be one number or several. Set the separator "
+            "option: to space if they are several, or else to ';'."
+        )
+    has_unit = len(rows[-1]) <= 3 and find_units(body)
+    return not has_unit and parse_dates(body, "dmy").count() < len(body) / 2

@@ -10,11 +10,14 @@ import polars as pl
 from lotus_od.errors import LotusError
 from lotus_od.tables.columns.cells import MISSING
 from lotus_od.tables.limits import check_size
-from lotus_od.tables.names import unique_names
+from lotus_od.tables.names import LEVELS, unique_names
 
 HEAD_ROWS = 100
 _VALUE = re.compile(r"[-+($€£]*[.,]?\d[\d\s.,:/'TZeE+-]*[%)]?")
 _YEAR = re.compile(r"\b(19|20)\d\d\b")
+_HEADING = re.compile(
+    r"(?i)[(\[°%]|^(min|max|mean|avg|average|median|sum|total|count|[a-z]{1,2}\d?)$"
+)
 _MOST_HEADER_ROWS = 3
 
 Row = Sequence[str]
@@ -69,6 +72,12 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None) -> Layou
     if end < len(rows) and _holds_units(rows[end], [r for r in rows[end + 1 :] if _filled(r)]):
         notes += (f"Skipped row {end + 1}, which holds units.",)
         end += 1
+    if end - first > 1 and _names_the_index(
+        header_rows, filled := [r for r in rows[end:] if _filled(r)]
+    ):
+        count, end = _filled(filled[0]), rows.index(filled[0], end) + 1
+        blanked = ([""] * count + list(row[count:]) for row in header_rows)
+        header_rows = (*blanked, filled[0])
     return Layout(header_rows, end, notes)
 
 
@@ -83,9 +92,19 @@ def _header_span(rows: Sequence[Row], at: int) -> tuple[int, int]:
         first -= 1
     while end - first < _MOST_HEADER_ROWS and _continues(rows[first:end], rows[end:]):
         end += 1
-    if end - first > 1 and end < len(rows) and not _joined(rows[first:end])[0].strip():
-        end += _filled(rows[end]) == 1 and is_word(rows[end][0])  # pandas' name for its index.
     return first, end
+
+
+def _names_the_index(header: Sequence[Row], rows: Sequence[Row]) -> bool:
+    """Whether the first of `rows` is the one below a tall header where pandas names the index."""
+    if len(rows) < 4 or not 0 < (count := _filled(rows[0])) < len(rows[0]):
+        return False
+    below = [row for row in rows if row != rows[0]]
+    names, measured = _joined(header), value_columns(below, len(rows[0]))
+    return all(
+        _is_label(rows[0][at], below, at) and (not names[at].strip() or at in measured)
+        for at in range(min(count, len(names)))
+    )
 
 
 def _spans(rows: Sequence[Row], first: int, end: int | None = None) -> bool:
@@ -96,7 +115,9 @@ def _spans(rows: Sequence[Row], first: int, end: int | None = None) -> bool:
     if end is None and not all(_YEAR.search(name) for name in names if _is_value(name)):
         return False
     unnamed = any(a.strip() and not name.strip() for a, name in zip(above, names, strict=False))
-    return unnamed or 3 * len(set(names)) <= 2 * len(names) + 1
+    # The details of an export stand side by side, from the left.
+    is_spaced_out = not all(map(str.strip, above[: _filled(above)])) and end is not None
+    return unnamed or is_spaced_out or 3 * len(set(names)) <= 2 * len(names) + 1
 
 
 def _continues(header: Sequence[Row], rows: Sequence[Row]) -> bool:
@@ -110,9 +131,11 @@ def _continues(header: Sequence[Row], rows: Sequence[Row]) -> bool:
     if len(labels) < _filled(row) or not labels.intersection(measured):
         return False
     if _has_repeats(names) or any(not names[at].strip() for at in labels.intersection(measured)):
-        return True
+        return len(set(_joined([*header, row]))) > len(set(names))
     all_named = _filled(row) == len(set(row)) == len(names) and all(map(is_word, row))
-    return all_named and 1 < len(measured) < len(names)
+    # `Bob, unknown, refused` is a row of data.
+    telling = len(measured) > 3 or sum(bool(_HEADING.search(row[at])) for at in measured) > 1
+    return all_named and telling and len(measured) < len(names)
 
 
 def _is_label(cell: str, below: Sequence[Row], at: int) -> bool:
@@ -137,7 +160,7 @@ def _joined(header: Sequence[Row]) -> list[str]:
         parts = [cell.strip() for cell in cells]
         highest = next((level for level, part in enumerate(parts) if part), 0)
         spanning = spanning[:highest] + parts[highest:]
-        names.append(" ".join(dict.fromkeys(filter(None, spanning))))
+        names.append(LEVELS.join(dict.fromkeys(filter(None, spanning))))
     return names
 
 

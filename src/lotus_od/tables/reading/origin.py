@@ -24,6 +24,7 @@ _FIRST_BYTES = {
     b"PK\x03\x04": ".zip",
     b"PAR1": ".parquet",
     b"ARROW1": ".feather",
+    b"<stata_dta>": ".dta",
     b"{": ".json",
     b"[{": ".json",
 }
@@ -71,11 +72,14 @@ class Origin:
 
     def unpacked(self, formats: Collection[str]) -> Self:
         """The table inside any compression. `formats` are the suffixes of tables."""
-        origin = self if self.suffix else self._by_first_bytes()
+        # pandas' own example calls a Parquet file df.parquet.gzip.
+        origin = self._by_first_bytes() if self.suffix in ("", ".gzip") else self
         if module := _DECOMPRESSORS.get(origin.suffix):
             inner = PurePath(self.path.stem).suffix.lower()
             opener = partial(_within, origin.open, module.open)
-            origin = replace(origin, suffix=inner if inner in formats else "", open=opener)
+            origin = replace(
+                origin, suffix=inner if inner in (*formats, ".tar") else "", open=opener
+            )
         elif origin.suffix == ".zip":
             origin = origin._only_member(formats)
         return origin if origin.suffix else origin._by_first_bytes()

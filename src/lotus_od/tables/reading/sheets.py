@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import partial
 from typing import Any
 
@@ -76,4 +76,6 @@ def _as_column(cells: Sequence[Any]) -> pl.Series:
 def _as_text(cell: Any) -> str | None:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < _EXACT_INTEGERS:
         cell = int(cell)
+    if isinstance(cell, timedelta) and not cell.days:
+        return f"0 days {cell}"  # Or else it would read as a time of day.
     return None if cell is None else str(cell)
