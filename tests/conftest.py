@@ -13,6 +13,21 @@ from lotus_od import cli
 PROJECT = Path(__file__).parents[1]
 
 
+def pytest_configure(config):
+    # Threads that wait by spinning would slow the other workers many times over.
+    if getattr(config.option, "numprocesses", None):
+        os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture stay in one worker, and the demo study starts first."""
+    for item in items:
+        in_study = item.path.parent.name == "study"
+        item.add_marker(pytest.mark.xdist_group("study" if in_study else item.path.stem))
+    items.sort(key=lambda item: item.path.parent.name != "study")
+
+
 @pytest.fixture(scope="session")
 def project():
     return PROJECT

@@ -162,6 +162,7 @@ suites:
   <<: [*uncopied, *primary]
 results: *uncopied
 known_tables: *uncopied
+ranking_knowledge: *uncopied
 assignments: *uncopied
 new_tables: *uncopied
 table_matrices: *uncopied

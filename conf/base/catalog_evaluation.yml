@@ -84,6 +84,12 @@ study_paper_agreement:
 study_neighbours:
   <<: *table
   filepath: ${parameter:data}/08_reporting/study/neighbours.csv
+study_many_neighbours:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/many_neighbours.csv
+study_recognition:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/recognition.csv
 study_solvers:
   <<: *table
   filepath: ${parameter:data}/08_reporting/study/solvers.csv

@@ -9,6 +9,8 @@ evaluation:
   timeout: 900 # seconds for one method on one table
   posterior_draws: 20000
   neighbour_counts: [1, 2, 3, 5, 10, 20, 40]
+  many_neighbour_counts: [1, 3, 10, 30, 100, 300] # among the tables of all suites
+  recognition_base: 500 # tables among which a half is looked for
   solvers:
     pairs: 8
     rows: 200

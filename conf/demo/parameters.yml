@@ -2,8 +2,10 @@
 
 data: data/demo
 cache: ${data}/02_intermediate/evaluations
+corpus:
+  keep_incidents: false
 search:
-  search: grid
+  spaces: [paper, wide]
   max_rows: 300
 featurization:
   feature_maps: [ica, pca, none]

@@ -3,6 +3,7 @@ evaluation:
     seeds: [0]
   posterior_draws: 2000
   neighbour_counts: [1, 2, 3, 6]
+  many_neighbour_counts: [1, 3]
   solvers:
     pairs: 1
     rows: 100

@@ -25,7 +25,7 @@ def fit_and_inspect(
     verdicts: TableSource | None = None,
 ) -> Results:
     """Fit a model on `source`, let it learn from any `verdicts`, and inspect `source` with it."""
-    fitting = source, sample, recommendation, knowledge.weigher, settings
+    fitting = source, sample, recommendation, knowledge, settings
     model, scan = Model.fit(*fitting, inspect=verdicts is None)
     if verdicts is None:
         return Results(source, model, model.inspect(source, scan)).checked_against(label)

@@ -38,20 +38,20 @@ class Lotus(OutlierMixin, BaseEstimator):
 
     Parameters
     ----------
-    method : "default" for the checks and a small ensemble, or "paper" for Algorithm 1 of the paper.
+    method : "default", or "paper" to reproduce Algorithm 1 of the paper, which finds far less.
     knowledge : a `KnowledgeBase` or the path of one; the shipped one if None.
     contamination : the share of rows to flag. If None, those that are probably wrong.
     n_outliers : the number of rows to flag, in place of `contamination`.
     entity, time : the columns that make series of the rows, in place of the detected ones.
     ignore, kinds, decimal, date_order : how to treat the columns; see `ColumnOptions`.
-    neighbours : "transport", or "random" to measure what the distance is worth.
+    neighbours : "transport", or "random" to measure what the distance is worth to the paper's rule.
     random_state : the seed of all sampling.
 
     Attributes
     ----------
     decision_scores_, labels_ : for each fitted row, its score, and 1 if it is flagged.
     threshold_ : rows that score above it are flagged.
-    recommendation_ : the pipelines, their weights, and the nearest known tables.
+    recommendation_ : the pipelines, their weights, the nearest known tables, and any that match.
     columns_ : how each column was treated, and why.
     """
 
@@ -93,7 +93,7 @@ class Lotus(OutlierMixin, BaseEstimator):
         settings, table, knowledge = self._settings(), _as_rows(X), KnowledgeBase.of(self.knowledge)
         sample = FitSample.of(table, settings.columns, settings.seed)
         choice = choose_detectors(sample, knowledge, settings)
-        return self._adopt(Model.fit(table, sample, choice, knowledge.weigher, settings)[0])
+        return self._adopt(Model.fit(table, sample, choice, knowledge, settings)[0])
 
     @fork_safe
     def inspect(self, X: Any) -> Inspected:

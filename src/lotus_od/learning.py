@@ -17,27 +17,32 @@ from lotus_od.errors import LotusError
 from lotus_od.gamaod import SearchSettings, collect_meta_data
 from lotus_od.gamaod.collect import COLUMNS
 from lotus_od.knowledge.base import METRICS, KnowledgeBase, KnownTable
+from lotus_od.recognition import Memory
 from lotus_od.similarity.signature import Signature
 from lotus_od.storage.atomic import locked
 
-# The default's candidates are cheap enough to try them all.
+# The default's candidates are cheap enough to try them all. conf/base has the same settings.
 DEFAULT_SEARCH = SearchSettings(search="grid", spaces=("wide",), max_rows=4000)
+_MAX_REMEMBERED_ROWS = 10_000
 _LIBRARIES = ("lotus_od", "numpy", "scikit-learn", "pyod", "ott-jax")
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """A table to learn from, and how to search it."""
+    """A table to learn from, how to search it, and whether to keep what its incidents were like."""
 
     table: LabelledTable
     search: SearchSettings
+    keep_incidents: bool = False
 
     @property
     def key(self) -> str:
         table = self.table
-        content = table.X, table.y, table.features, table.source_group
+        content = table.X, table.y, table.columns, table.source_group
         pipelines = [(spec.key, code_behind(spec)) for spec in self.search.pipelines]
-        return content_key(*content, asdict(self.search), pipelines)
+        return content_key(
+            *content, asdict(self.search), pipelines, *["incidents"] * self.keep_incidents
+        )
 
 
 def learn(
@@ -47,12 +52,13 @@ def learn(
     cache: Path | str,
     workers: Workers | None = None,
     search: SearchSettings = DEFAULT_SEARCH,
+    keep_incidents: bool = True,
 ) -> KnowledgeBase:
     """`base` with `tables` added. Nothing that `base` or `cache` holds is evaluated again."""
-    work, settings = assign(tables, search, base), base.sketch_settings()
+    work, settings = assign(tables, search, base, keep_incidents), base.sketch_settings()
     performance = search_tables(work, workers or Workers(), cache)
     new = [each.table for each in work]
-    signatures = {table.name: Signature.of(table.X, table.features, settings) for table in new}
+    signatures = {table.name: Signature.of(table.X, table.columns, settings) for table in new}
     return base.with_tables(assemble(work, performance, signatures))
 
 
@@ -97,6 +103,7 @@ def assign(
     tables: Sequence[LabelledTable],
     search: SearchSettings,
     base: KnowledgeBase,
+    keep_incidents: bool,
     further: Sequence[LabelledTable] = (),
 ) -> list[Assignment]:
     """The tables that `base` does not already hold, with these rows and this search.
@@ -104,7 +111,7 @@ def assign(
     `further` tables serve the default alone, so they are searched only in its space.
     """
     done = {(known.name, known.provenance["key"]) for known in base.tables}
-    work = [Assignment(table, search) for table in tables]
+    work = [Assignment(table, search, keep_incidents) for table in tables]
     work += [Assignment(table, replace(search, spaces=("wide",))) for table in further]
     require_distinct_names([each.table for each in work])
     return [each for each in work if (each.table.name, each.key) not in done]
@@ -118,6 +125,11 @@ def search_tables(work: Sequence[Assignment], workers: Workers, cache: Path | st
             batches[replace(each.search, spaces=(space,))].append(each.table)
     parts = [collect_meta_data(batch, search, workers, cache) for search, batch in batches.items()]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
+
+
+def remember(table: LabelledTable, seed: int) -> Memory | None:
+    sample = table.sample(_MAX_REMEMBERED_ROWS, seed)
+    return Memory.of(sample.X, sample.y, table.features)
 
 
 def assemble(
@@ -143,7 +155,8 @@ def assemble(
         }
         results = made[list(METRICS)].to_numpy(np.float32, na_value=np.nan)
         keys, signature = tuple(made["pipeline"]), signatures[table.name]
+        memory = remember(table, search.seed) if each.keep_incidents else None
         known.append(
-            KnownTable(table.name, table.source_group, signature, keys, results, provenance)
+            KnownTable(table.name, table.source_group, signature, keys, results, provenance, memory)
         )
     return known

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from lotus_od.corpus.labelled import LabelledTable
-from lotus_od.evaluation import analyst, halves
+from lotus_od.evaluation import analyst, later_tables
 from lotus_od.evaluation.analyst import Analyst
 
 
@@ -58,7 +58,7 @@ def test_reviews_are_measured_against_iforest():
 def test_halves_share_no_row_and_lose_none(seed):
     X = np.random.default_rng(seed).integers(6, size=(200, 2)).astype(float)
     table = LabelledTable("t", "g", X, (X.sum(axis=1) == 1).astype(int))
-    first, second = halves.split(table, seed)
+    first, second = later_tables.split(table, seed)
     assert not set(map(tuple, first.X)) & set(map(tuple, second.X))
     assert len(first.y) + len(second.y) == 200
     assert first.y.sum() + second.y.sum() == table.y.sum()

@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lotus_od.corpus.held_out import is_held_out
 from lotus_od.errors import LotusError
 from lotus_od.evaluation import statistics, suites, summaries
 from lotus_od.evaluation.published import printed
@@ -84,9 +83,12 @@ def test_our_columns_are_matched_with_the_papers():
     assert agreement.at["LOTUS (paper)", "printed"] == pytest.approx(0.88, abs=0.01)
 
 
-def test_held_out_groups_are_reported_apart():
-    groups = [f"group {i}" for i in range(12)]
-    ours = [0.9 if is_held_out(group) else 0.7 for group in groups]
-    runs = results({"LOTUS": ours, "IForest": [0.6] * 12}, groups=groups).assign(suite="rare")
-    gains = suites.summarise_suites(runs).set_index(["method", "groups"])["gain_over_iforest"]
-    assert (gains["LOTUS", "held out"], gains["LOTUS", "development"]) == pytest.approx((0.3, 0.1))
+def test_a_lead_has_its_standard_error_over_groups():
+    runs = results({"LOTUS": [0.9, 0.9, 0.7], "IForest": [0.6] * 3}, groups=list("aab"))
+    summary = suites.summarise_suites(runs.assign(suite="rare")).set_index("method")
+    lead = summary.loc["IForest", ["roc_auc_lead", "roc_auc_lead_error"]].tolist()
+    assert lead == pytest.approx([0.2, 0.1])
+
+
+def test_each_source_group_weighs_one_in_a_mean_and_its_error():
+    assert statistics.mean_over_groups([1, 1, 1, 3], list("aaab")) == pytest.approx((2, 1))

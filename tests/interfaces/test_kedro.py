@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lotus_od import KnowledgeBase
+from lotus_od import KnowledgeBase, learning
 
 
 def versions(data, name):
@@ -37,16 +37,21 @@ def test_the_main_job_equals_the_command_line_and_can_be_replayed(kedro, lotus, 
     assert versions(tmp_path, "scores.csv")[-1].read_bytes() == scores.read_bytes()
 
 
-def test_a_teams_folder_extends_the_shipped_knowledge(kedro, planted, tmp_path):
+def test_a_teams_folder_gives_the_base_that_learn_gives(
+    kedro, lotus, planted, tmp_path, monkeypatch
+):
     (tmp_path / "team").mkdir()
     table = pd.DataFrame(planted, columns=list("abcde")).assign(bad=np.arange(600) < 6)
     table.to_csv(tmp_path / "team" / "sensors.csv", index=False)
     settings = {"corpus.folder": tmp_path / "team", "corpus.label": "bad", "extend": "shipped"}
-    kedro(tmp_path, "--pipelines", "meta_data", **settings, **{"search.max_evaluations": 12})
+    kedro(tmp_path, "--pipelines", "meta_data", **settings, **{"workers.processes": 1})
     [built] = versions(tmp_path, "knowledge_base.lotus")
     knowledge = KnowledgeBase.load(built)
     assert set(knowledge.by_name) == {*KnowledgeBase.shipped().by_name, "sensors"}
-    assert len(knowledge.by_name["sensors"].pipelines) == 24
+    monkeypatch.setattr(learning, "user_cache", lambda: tmp_path / "user cache")
+    options = "--label", "bad", "--out", tmp_path / "learnt", "--processes", 1
+    lotus("learn", tmp_path / "team/sensors.csv", *options)
+    assert KnowledgeBase.load(tmp_path / "learnt").fingerprint == knowledge.fingerprint
     said = kedro(
         tmp_path, input=tmp_path / "team/sensors.csv", label="bad", knowledge=built.parents[1]
     )

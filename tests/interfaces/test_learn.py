@@ -30,7 +30,7 @@ def learn(lotus, tmp_path, monkeypatch):
     return run
 
 
-def test_a_matching_table_gets_the_known_ones_winners(learn, lotus, tmp_path, monkeypatch):
+def test_a_matching_table_is_searched_for_the_known_incidents(learn, lotus, tmp_path, monkeypatch):
     assert "january: added" in learn()
     assert (
         len(KnowledgeBase.load(tmp_path / "kb").tables) == len(KnowledgeBase.shipped().tables) + 1
@@ -48,6 +48,7 @@ def test_a_matching_table_gets_the_known_ones_winners(learn, lotus, tmp_path, mo
         "detect", tmp_path / "february.csv", "--out", tmp_path, "--knowledge", tmp_path / "kb"
     )
     assert "closely matches january" in said
+    assert "In january</th>" in (tmp_path / "report.html").read_text()
 
     def interrupted(*_):
         raise KeyboardInterrupt

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lotus_od import KnowledgeBase, LotusError
+from lotus_od.corpus.adbench import adbench_index
 from lotus_od.corpus.held_out import is_held_out
 from lotus_od.knowledge.base import SHIPPED
 
@@ -16,6 +17,7 @@ def test_the_shipped_one_is_small_and_complete(shipped):
     paper = shipped.performance("paper")
     assert paper.roc_auc.shape == (44, 302)
     assert np.isfinite(paper.roc_auc).mean() > 0.99
+    assert not shipped.memories
     assert len(shipped.performance("wide").tables) == len(shipped.tables)
 
 
@@ -23,6 +25,9 @@ def test_it_has_not_seen_the_held_out_groups(shipped):
     beyond_adbench = shipped.without_tables(*shipped.performance("paper").tables)
     assert beyond_adbench.tables
     assert not any(is_held_out(table.source_group) for table in beyond_adbench.tables)
+    assert len(shipped.ranker.groups) > 500
+    assert not any(map(is_held_out, shipped.ranker.groups))
+    assert {entry.source_group for entry in adbench_index()}.isdisjoint(shipped.ranker.groups)
 
 
 def test_a_group_is_left_out_whole(shipped):

@@ -86,7 +86,7 @@ def test_arrays_and_frames_agree(planted, model):
 def fit_with(X, choice):
     settings = Settings(choice.method)
     sample = FitSample.of(X, settings.columns, settings.seed)
-    return Lotus.of(Model.fit(X, sample, choice, KnowledgeBase.shipped().weigher, settings)[0])
+    return Lotus.of(Model.fit(X, sample, choice, KnowledgeBase.shipped(), settings)[0])
 
 
 def test_a_failing_member_is_replaced_and_reported(planted, monkeypatch):

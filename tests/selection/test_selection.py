@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -7,7 +5,6 @@ from lotus_od import KnowledgeBase, Lotus
 from lotus_od.detectors.members import relative_cost
 from lotus_od.detectors.spaces import PAPER, WIDE, grid
 from lotus_od.knowledge import KnownTable
-from lotus_od.selection.experience import experience
 from lotus_od.selection.portfolio import choose_portfolio
 from lotus_od.similarity import featurize, sketch, transport_costs
 from lotus_od.similarity.columns import column_mismatch, profile_columns
@@ -27,38 +24,19 @@ def known(name, X, specs, roc_auc):
     return KnownTable(name, name, signature, tuple(s.key for s in specs), results, provenance)
 
 
-@pytest.fixture(scope="module")
-def two_worlds():
-    """Narrow tables favour the first ten candidates, and wide ones the last ten."""
-    tables = []
-    for seed in range(40):
-        roc_auc = np.random.default_rng(seed).normal(0.7, 0.005, len(CANDIDATES))
-        roc_auc[slice(-10, None) if seed % 2 else slice(10)] += 0.2
-        width = (12 if seed % 2 else 2) + seed % 3
-        tables.append(known(f"t{seed}", cloud(width, seed), CANDIDATES, roc_auc))
-    return KnowledgeBase(tables)
+def test_the_default_takes_what_works_on_all_the_known_tables():
+    roc_auc = np.random.default_rng(0).normal(0.7, 0.005, (6, len(CANDIDATES)))
+    roc_auc[:, :10] += 0.1
+    tables = [known(f"t{at}", cloud(3, at), CANDIDATES, each) for at, each in enumerate(roc_auc)]
+    choice = Lotus(knowledge=KnowledgeBase(tables)).fit(cloud(13, 99)).recommendation_
+    assert set(choice.pipelines) <= set(CANDIDATES[:10])
+    assert sum(choice.weights) == pytest.approx(1)
 
 
-def test_neighbours_decide_where_they_have_proved_right(two_worlds):
-    assert experience(two_worlds).trust > 0.8
-    for width, favoured in [(3, CANDIDATES[:10]), (13, CANDIDATES[-10:])]:
-        choice = Lotus(knowledge=two_worlds).fit(cloud(width, 99)).recommendation_
-        shares = zip(choice.pipelines, choice.weights, strict=True)
-        assert sum(weight for spec, weight in shares if spec in favoured) > 0.6
-        assert sum(choice.weights) == pytest.approx(1)
-
-
-def test_neighbours_are_not_trusted_where_they_tell_nothing(two_worlds):
-    rng = np.random.default_rng(0)
-    tables = [replace(t, results=rng.permutation(t.results)) for t in two_worlds.tables]
-    assert experience(KnowledgeBase(tables)).trust < 0.3
-
-
-def test_a_table_unlike_any_known_one_is_told_so(two_worlds):
-    choice = Lotus(knowledge=two_worlds).fit(cloud(60, 0)).recommendation_
-    assert choice.unfamiliar
-    assert "unlike any known" in choice.basis
-    assert len({round(neighbour.weight, 9) for neighbour in choice.neighbours}) == 1
+def test_a_matching_table_whose_incidents_were_not_kept_lends_its_winner():
+    table = known("x", cloud(4, 0), CANDIDATES, np.eye(len(CANDIDATES))[7])
+    choice = Lotus(knowledge=KnowledgeBase([table])).fit(cloud(4, 1)).recommendation_
+    assert (choice.match, choice.pipelines[0]) == ("x", CANDIDATES[7])
 
 
 def test_the_paper_takes_the_best_pipeline_of_the_table_with_the_lowest_raw_cost():

@@ -48,6 +48,8 @@ def test_the_tests_give_probabilities(output):
         ("stability", []),
         ("shaped_noise", []),
         ("neighbours", []),
+        ("many_neighbours", []),
+        ("recognition", []),
         ("solvers", ["rank", "error"]),
         ("searches", []),
         ("noise", []),

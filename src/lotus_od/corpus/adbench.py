@@ -3,19 +3,17 @@
 import csv
 from dataclasses import dataclass
 from hashlib import sha1
-from http.client import HTTPException
 from importlib.resources import files
 from pathlib import Path
-from urllib.request import urlopen
 
 from tqdm import tqdm
 
+from lotus_od.corpus.fetching import fetch
 from lotus_od.errors import LotusError
 from lotus_od.storage.atomic import atomic_path
 
 COMMIT = "3dac8221081e190f157d78e93bfa8867f90d0965"
 BASE_URL = f"https://raw.githubusercontent.com/Minqi824/ADBench/{COMMIT}/adbench/datasets/Classical"
-_PATIENCE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -56,11 +54,6 @@ def download_adbench(folder: Path | str, base_url: str = BASE_URL) -> list[Path]
 
 
 def _fetch(url: str, entry: AdbenchFile) -> bytes:
-    try:
-        with urlopen(url, timeout=_PATIENCE_SECONDS) as response:
-            content = response.read()
-    except (OSError, HTTPException, ValueError) as error:
-        raise LotusError(f"Could not download {url}: {error}. Run again to resume.") from error
-    if not entry.matches(content):
+    if not entry.matches(content := fetch(url)):
         raise LotusError(f"{url} does not have the hash of ADBench's file, and was not saved.")
     return content

@@ -12,6 +12,7 @@ from lotus_od.tables import (
     open_table,
     source_labels,
 )
+from lotus_od.tables.columns.features import features_of
 
 # Ample for a search, which sees a few thousand rows, and little enough to hold many tables.
 _MAX_ROWS = 10_000
@@ -32,4 +33,4 @@ def read_labelled(
     sample = source.take(rows)
     encoder = Encoder.fit(sample, (columns or ColumnOptions()).ignoring(label), source)
     X, y = encoder.transform(sample).matrix, labels[rows].astype(np.int64)
-    return LabelledTable(name, source_group or name, X, y, encoder.output_to_input)
+    return LabelledTable(name, source_group or name, X, y, features_of(encoder))

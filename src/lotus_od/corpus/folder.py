@@ -11,6 +11,7 @@ import numpy as np
 
 from lotus_od.corpus.adbench import adbench_index
 from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.corpus.macrodata import macrodata_index
 from lotus_od.errors import LotusError
 
 GROUPS_FILE = "groups.csv"
@@ -23,7 +24,7 @@ def load_corpus(folder: Path | str, label: str | None = None) -> list[LabelledTa
 
     A table's source group comes from the first of these to name it: `groups.csv` in the folder,
     any CSV file in the parent folder with the same columns (`name`, `source_group`), and the
-    index of ADBench. Failing those, the table is a group of its own.
+    indexes of ADBench and MacrOData. Failing those, the table is a group of its own.
     """
     if label is None:
         return [checked_table(*arrays) for arrays in read_arrays(folder)]
@@ -68,7 +69,7 @@ def checked_table(name: str, source_group: str, X: np.ndarray, y: np.ndarray) ->
 
 
 def _source_groups(folder: Path) -> dict[str, str]:
-    groups = {entry.name: entry.source_group for entry in adbench_index()}
+    groups = {entry.name: entry.source_group for entry in adbench_index()} | macrodata_index()
     for index in sorted(folder.resolve().parent.glob("*.csv")):
         if index.is_file():
             groups |= _read_groups(index) or {}

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lotus_od.errors import LotusError
+from lotus_od.tables.columns.features import Feature
+from lotus_od.tables.names import array_names
 
 MIN_OUTLIERS = 30
 
@@ -22,8 +24,8 @@ class LabelledTable:
     source_group: str
     X: np.ndarray
     y: np.ndarray
-    columns: tuple[str, ...] = ()
-    """The user's column behind each feature, where the table came with names."""
+    described: tuple[Feature, ...] = ()
+    """What each feature says of the user's columns, where the table came with names."""
 
     def __post_init__(self) -> None:
         if self.X.ndim != 2 or self.y.shape != (len(self.X),):
@@ -38,8 +40,13 @@ class LabelledTable:
             raise LotusError(f"The labels of table {self.name!r} must be 0 or 1, not {labels[:5]}.")
 
     @property
-    def features(self) -> tuple[str, ...]:
-        return self.columns or tuple(f"x{index}" for index in range(self.X.shape[1]))
+    def features(self) -> tuple[Feature, ...]:
+        return self.described or tuple(map(Feature, array_names(self.X.shape[1])))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The column behind each feature."""
+        return tuple(each.column for each in self.features)
 
     def sample(self, max_rows: int, seed: int) -> "LabelledTable":
         """Shuffle and keep at most `max_rows` rows in the table's class proportion.

@@ -16,14 +16,16 @@ def lotus_inputs(fold: Fold) -> Any:
     parts = "tables", "similarity", "detectors", "knowledge", "selection", "model"
     libraries = [version(name) for name in ("numpy", "scikit-learn", "ott-jax")]
     return (
-        source_hash(*parts, "checks", "weighing", "estimator.py"),
+        source_hash(
+            *parts, "checks", "weighing", "recognition", "estimator.py", "evaluation/learners.py"
+        ),
         libraries,
         fold.knowledge.fingerprint,
     )
 
 
-def lotus(X: np.ndarray, fold: Fold, seed: int, **settings: Any) -> Detection:
-    model = lotus_od.Lotus(knowledge=fold.knowledge, random_state=seed, **settings).fit(X)
+def lotus(X: np.ndarray, fold: Fold, seed: int) -> Detection:
+    model = lotus_od.Lotus(knowledge=fold.knowledge, random_state=seed).fit(X)
     members = " + ".join(spec.key for spec in model.recommendation_.pipelines)
     return Detection(model.decision_scores_, model.labels_, members)
 
@@ -44,6 +46,12 @@ def paper_performance(fold: Fold) -> tuple[list[str], list[str], np.ndarray]:
     known = fold.knowledge.performance("paper")
     roc_auc = np.nan_to_num(known.roc_auc, nan=CHANCE)
     return list(known.tables), [str(pipeline) for pipeline in known.pipelines], roc_auc
+
+
+def reference_inputs(fold: Fold) -> Any:
+    """What the three reference rules below depend on."""
+    groups = [(table.name, table.source_group) for table in fold.knowledge.tables]
+    return fold.table, paper_performance(fold), groups, source_hash("evaluation/learners.py")
 
 
 def best_on_average(_: np.ndarray, fold: Fold, seed: int) -> PipelineSpec:

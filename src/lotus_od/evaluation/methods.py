@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
+from lotus_od.compute import source_hash
 from lotus_od.errors import require_known
 from lotus_od.evaluation import baselines, learners
+from lotus_od.evaluation.ablations import parts
 from lotus_od.evaluation.baselines import pyod_version
-from lotus_od.evaluation.learners import lotus_inputs, paper_performance
-from lotus_od.evaluation.protocol import Method
+from lotus_od.evaluation.learners import lotus_inputs, reference_inputs
+from lotus_od.evaluation.protocol import Fold, Method
 
 LOTUS = "LOTUS"
 PAPER_RULE = "LOTUS (paper)"
-RANDOM_NEIGHBOURS = "LOTUS (random neighbours)"
 META_OD = "MetaOD (retrained)"
+
+
+def _part_inputs(fold: Fold) -> Any:
+    return lotus_inputs(fold), source_hash("evaluation/ablations/parts.py")
 
 
 def _pyod(name: str, **traits: bool) -> Method:
@@ -42,11 +48,15 @@ METHODS = {
         needs_meta_features=True,
         first_seed_only=True,
     ),
-    RANDOM_NEIGHBOURS: Method(partial(learners.lotus, neighbours="random"), lotus_inputs),
-    "Best on average": Method(learners.best_on_average, paper_performance),
-    "Random neighbour": Method(learners.random_neighbour, paper_performance),
+    **{
+        f"LOTUS without {part}": Method(partial(parts.without, part), _part_inputs)
+        for part in parts.PARTS
+    },
+    "Best single candidate": Method(parts.best_single_candidate, _part_inputs),
+    "Best on average": Method(learners.best_on_average, reference_inputs),
+    "Random neighbour": Method(learners.random_neighbour, reference_inputs),
     "Best per table (sees labels)": Method(
-        learners.best_per_table, paper_performance, sees_labels=True
+        learners.best_per_table, reference_inputs, sees_labels=True
     ),
 }
 

@@ -10,6 +10,7 @@ from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.detectors.spaces import PAPER, grid
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.errors import LotusError, require_known
+from lotus_od.weighing.ranker import Ranker
 
 if TYPE_CHECKING:
     from lotus_od.knowledge import KnowledgeBase
@@ -79,6 +80,8 @@ class Method:
 
 def leave_out(knowledge: "KnowledgeBase", table: LabelledTable, folds: str) -> "KnowledgeBase":
     """`knowledge` without what a method scored on `table` may not see."""
+    if table.source_group in knowledge.ranker.groups:
+        knowledge = knowledge.with_ranker(Ranker())
     if folds == "table":
         names = [known.name for known in knowledge.tables if known.name == table.name]
         return knowledge.without_tables(*names)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,3 +83,9 @@ def critical_difference(n_methods: int, n_tables: int) -> float:
 
     q = studentized_range.ppf(1 - ALPHA, n_methods, np.inf) / np.sqrt(2)
     return float(q * np.sqrt(n_methods * (n_methods + 1) / (6 * n_tables)))
+
+
+def mean_over_groups(values: Any, groups: Any) -> tuple[float, float]:
+    """The mean in which each source group weighs one, and its standard error."""
+    by_group = pd.Series(np.asarray(values, float)).groupby(np.asarray(groups)).mean()
+    return float(by_group.mean()), float(by_group.sem())

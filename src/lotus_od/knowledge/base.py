@@ -12,19 +12,24 @@ import numpy as np
 from lotus_od.detectors.spaces import SPACES, grid
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.errors import LotusError, require_known
+from lotus_od.recognition import Memory
 from lotus_od.similarity.signature import Signature, SketchSettings
 from lotus_od.storage.archive import read_archive, write_archive
 from lotus_od.storage.codec import decode, encode, require
 from lotus_od.weighing import Weigher
+from lotus_od.weighing.ranker import Ranker
 
-KIND, VERSION = "knowledge base", 2
+KIND, VERSION = "knowledge base", 3
 SHIPPED = Path(__file__).with_name("shipped.lotus")
 METRICS = ("roc_auc", "average_precision", "seconds")
 
 
 @dataclass(frozen=True, eq=False)
 class KnownTable:
-    """`results` has a row of `METRICS` for each key in `pipelines`; a failure scores NaN."""
+    """`results` has a row of `METRICS` for each key in `pipelines`; a failure scores NaN.
+
+    Only a team's own table has a `memory`, by which it is recognised and its incidents are found.
+    """
 
     name: str
     source_group: str
@@ -32,6 +37,7 @@ class KnownTable:
     pipelines: tuple[str, ...]
     results: np.ndarray
     provenance: Mapping[str, Any]
+    memory: Memory | None = None
 
     @property
     def sketches(self) -> Mapping[str, Any]:
@@ -60,9 +66,14 @@ class KnowledgeBase:
     3
     """
 
-    def __init__(self, tables: Iterable[KnownTable] = (), weigher: Weigher | None = None) -> None:
+    def __init__(
+        self,
+        tables: Iterable[KnownTable] = (),
+        weigher: Weigher | None = None,
+        ranker: Ranker | None = None,
+    ) -> None:
         self.tables = tuple(tables)
-        self.own_weigher = weigher
+        self.own_weigher, self.own_ranker = weigher, ranker
         self._performance: dict[str, Performance] = {}
 
     @staticmethod
@@ -84,20 +95,42 @@ class KnowledgeBase:
         assert weigher is not None
         return weigher
 
+    @property
+    def ranker(self) -> Ranker:
+        """How the detectors' scores become a ranking. Without one of its own, the shipped one."""
+        return self.own_ranker or KnowledgeBase.shipped().own_ranker or Ranker()
+
+    @cached_property
+    def memories(self) -> dict[str, Memory]:
+        return {table.name: table.memory for table in self.tables if table.memory}
+
     def with_weigher(self, weigher: Weigher | None) -> "KnowledgeBase":
-        return KnowledgeBase(self.tables, weigher)
+        return KnowledgeBase(self.tables, weigher, self.own_ranker)
+
+    def with_ranker(self, ranker: Ranker | None) -> "KnowledgeBase":
+        return KnowledgeBase(self.tables, self.own_weigher, ranker)
+
+    def _holding(self, tables: Iterable[KnownTable]) -> "KnowledgeBase":
+        return KnowledgeBase(tables, self.own_weigher, self.own_ranker)
 
     def without(self, *groups: str) -> "KnowledgeBase":
-        """Leave out source groups. The choice of detectors is learnt afresh from the rest."""
+        """Leave out source groups. The choice of detectors is learnt afresh from the rest.
+
+        The ranker cannot unlearn a group: if it has seen the labels of one, it is left out too.
+        """
         for group in groups:
-            require_known("source group", group, {table.source_group for table in self.tables})
-        return KnowledgeBase(
-            (t for t in self.tables if t.source_group not in groups), self.own_weigher
-        )
+            require_known("source group", group, self.source_groups)
+        rest = self._holding(t for t in self.tables if t.source_group not in groups)
+        return rest if set(groups).isdisjoint(self.ranker.groups) else rest.with_ranker(Ranker())
+
+    @cached_property
+    def source_groups(self) -> set[str]:
+        """Every group whose labels it has seen."""
+        return {table.source_group for table in self.tables}.union(self.ranker.groups)
 
     def without_tables(self, *names: str) -> "KnowledgeBase":
         left_out = self.select(names)
-        return KnowledgeBase((t for t in self.tables if t not in left_out), self.own_weigher)
+        return self._holding(table for table in self.tables if table not in left_out)
 
     def select(self, names: Sequence[str]) -> list[KnownTable]:
         for name in names:
@@ -107,7 +140,7 @@ class KnowledgeBase:
     def with_tables(self, tables: Iterable[KnownTable]) -> "KnowledgeBase":
         """Add tables; each replaces any known table of its name."""
         by_name = self.by_name | {table.name: table for table in tables}
-        return KnowledgeBase(by_name.values(), self.own_weigher)
+        return self._holding(by_name.values())
 
     @cached_property
     def by_name(self) -> dict[str, KnownTable]:
@@ -141,7 +174,7 @@ class KnowledgeBase:
                 for t in self.tables
             ],
             [(t.provenance["outliers"], t.provenance["search"]["metric"]) for t in self.tables],
-            encode(self.weigher),
+            encode([self.weigher, self.ranker, self.memories]),
         )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -151,16 +184,22 @@ class KnowledgeBase:
             vars(table)
             | {
                 "signature": encode(table.signature),
+                "memory": encode(table.memory),
                 "pipelines": np.array([place[key] for key in table.pipelines], np.int32),
             }
             for table in self.tables
         ]
-        content = {"pipelines": list(keys), "tables": tables, "weigher": encode(self.own_weigher)}
+        content = {"pipelines": list(keys), "tables": tables}
+        content |= encode({"weigher": self.own_weigher, "ranker": self.own_ranker})
         write_archive(Path(path).expanduser(), KIND, VERSION, content)
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "KnowledgeBase":
-        readers = {1: lambda content: _read(content | {"weigher": None}), VERSION: _read}
+        readers = {
+            1: lambda content: _read_format_2(content | {"weigher": None}),
+            2: _read_format_2,
+            VERSION: _read,
+        }
         return read_archive(Path(path).expanduser(), KIND, readers)
 
     def searched_tables(self, space: str) -> list[KnownTable]:
@@ -189,15 +228,22 @@ class KnowledgeBase:
         return f"<KnowledgeBase of {len(self.tables):,} tables>"
 
 
+def _read_format_2(content: dict[str, Any]) -> KnowledgeBase:
+    tables = [table | {"memory": None} for table in content["tables"]]
+    return _read(content | {"tables": tables, "ranker": None})
+
+
 def _read(content: dict[str, Any]) -> KnowledgeBase:
     keys = np.array(content["pipelines"], dtype=object)
     for table in content["tables"]:
         table["signature"] = decode(Signature, table["signature"])
+        table["memory"] = decode(Memory | None, table["memory"])
         table["pipelines"] = tuple(keys[table["pipelines"]])
     tables = [KnownTable(**table) for table in content["tables"]]
     for table in tables:
         _check(table)
-    return KnowledgeBase(tables, decode(Weigher | None, content["weigher"]))
+    weigher = decode(Weigher | None, content["weigher"])
+    return KnowledgeBase(tables, weigher, decode(Ranker | None, content["ranker"]))
 
 
 def _check(table: KnownTable) -> None:

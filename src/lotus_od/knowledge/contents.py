@@ -31,6 +31,7 @@ def _describe(table: KnownTable) -> dict[str, object]:
         "source_group": table.source_group,
         "features": table.signature.n_features,
         "rows_searched": table.provenance["rows_searched"],
+        "incidents_kept": table.memory is not None,
         "pipelines": len(table.pipelines),
         "best_roc_auc": round(float(roc_auc.max()), 3),
         "best_pipeline": table.pipelines[roc_auc.argmax()],

@@ -1,5 +1,6 @@
-"""Choosing the whole-row detectors for a sample."""
+"""Choosing the whole-row detectors for a sample, and finding the known tables that it matches."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from zlib import crc32
 
@@ -8,7 +9,9 @@ import numpy as np
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.model.sample import FitSample
 from lotus_od.model.settings import Settings
+from lotus_od.recognition import find_matches
 from lotus_od.selection import Distance, Recommendation, distances_for, recommend
+from lotus_od.tables.columns.features import features_of
 
 
 def choose_detectors(
@@ -19,7 +22,18 @@ def choose_detectors(
     distances = distances_for(signature, knowledge, settings.method)
     if settings.neighbours == "random":
         distances = _shuffled(distances, sample)
-    return recommend(distances, knowledge, settings.method, signature.n_features)
+    return choose_from(distances, sample, knowledge, settings.method)
+
+
+def choose_from(
+    distances: Sequence[Distance], sample: FitSample, knowledge: KnowledgeBase, method: str
+) -> Recommendation:
+    choice = recommend(distances, knowledge, method, sample.matrix.shape[1])
+    if method == "paper":
+        return choice
+    near = {each.other for each in distances if np.isfinite(each.cost)}
+    features = features_of(sample.encoder)
+    return choice.recognising(find_matches(sample.matrix, features, knowledge.memories, near))
 
 
 def _shuffled(distances: list[Distance], sample: FitSample) -> list[Distance]:

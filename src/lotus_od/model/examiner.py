@@ -10,11 +10,15 @@ from lotus_od.checks.support.deviations import Tails
 from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.members import Units
 from lotus_od.model.ensemble import Ensemble
+from lotus_od.model.incidents import KnownIncidents, Resemblance, resemblance
+from lotus_od.model.ranking import Ranking
 from lotus_od.model.sample import FitSample, fault_codes
 from lotus_od.selection import Recommendation
+from lotus_od.storage.codec import added_field
 from lotus_od.tables import Encoder, Table, TableSource, fit_sample
 from lotus_od.tables.columns.typed import TypedTable
 from lotus_od.weighing import Suspects
+from lotus_od.weighing.ranker import Ranker
 
 # The checks see more rows than the detectors do, so that small groups are known too.
 MAX_CHECK_ROWS, _MAX_CHECK_CELLS = 200_000, 2_000_000
@@ -22,12 +26,17 @@ MAX_CHECK_ROWS, _MAX_CHECK_CELLS = 200_000, 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some rows of a table: typed for the checks, and in the detectors' units with their score."""
+    """Some rows of a table: typed for the checks, and in the detectors' units with their score.
+
+    `oddness` is the detectors' score, and `ranking` what the ranker makes of it.
+    """
 
     table: TypedTable
     rows: np.ndarray
     faults: np.ndarray
     oddness: np.ndarray
+    ranking: np.ndarray
+    resemblance: Resemblance | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +48,16 @@ class Examiner:
     tails: Tails
     checks: Checks
     shape: dict[str, float]
+    ranking: Ranking | None = added_field(None)
+    incidents: tuple[KnownIncidents, ...] = added_field(())
 
     @classmethod
     def fit(
-        cls, table: Table | TableSource, sample: FitSample, recommendation: Recommendation
+        cls,
+        table: Table | TableSource,
+        sample: FitSample,
+        recommendation: Recommendation,
+        ranker: Ranker | None = None,
     ) -> tuple[Self, Recommendation]:
         """Also returns the recommendation as it was carried out."""
         reference, encoder = sample.reference(), sample.encoder
@@ -51,15 +66,20 @@ class Examiner:
         rows, _ = fit_sample(table, int(most), sample.seed)
         typed = TypedTable.of(rows, encoder, encoder.transform(rows))
         shape = {"n_rows": float(typed.n_rows), "n_columns": float(len(encoder.coders))}
-        return cls(
-            reference.units, ensemble, Tails.fit(scores), Checks.fit(typed), shape
-        ), as_fitted
+        ranking = Ranking.fit(ranker or Ranker(), reference, scores)
+        checks = Checks.fit(typed)
+        return cls(reference.units, ensemble, Tails.fit(scores), checks, shape, ranking), as_fitted
 
     def read(self, table: Table, encoder: Encoder) -> Part:
         encoded = encoder.transform(table)
         rows = self.units.apply(encoded.matrix)
         typed = self.checks.prepare(TypedTable.of(table, encoder, encoded))
-        return Part(typed, rows, fault_codes(encoded), by_blocks(self.ensemble.score, rows))
+        oddness = by_blocks(self.ensemble.score, rows)
+        found = resemblance(self.incidents, encoded.matrix) if self.incidents else None
+        return Part(typed, rows, fault_codes(encoded), oddness, self.rank(rows, oddness), found)
+
+    def rank(self, rows: np.ndarray, oddness: np.ndarray) -> np.ndarray:
+        return by_blocks(self.ranking.score, rows, oddness) if self.ranking else oddness
 
     def suspects(self, part: Part, evidence: list[Evidence]) -> Suspects:
         return Suspects.gather(evidence, len(part.rows), self.shape)

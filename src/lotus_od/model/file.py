@@ -7,6 +7,7 @@ from typing import Any
 from lotus_od.model.fitted import MAX_SAVED_SCORES, Model
 from lotus_od.model.format_1 import read_format_1
 from lotus_od.model.validation import checked
+from lotus_od.selection.recommendation import read_recommendation
 from lotus_od.storage.archive import kind_of, read_archive, write_archive
 from lotus_od.storage.codec import decode, encode
 
@@ -23,7 +24,13 @@ def holds_model(path: Path) -> bool:
 
 
 def load_model(path: Path) -> Model:
-    return read_archive(path, KIND, {1: read_format_1, 2: _read, VERSION: _read})
+    return read_archive(path, KIND, {1: read_format_1, 2: _read_format_2, VERSION: _read})
+
+
+def _read_format_2(content: Any) -> Model:
+    return _read(
+        content | {"recommendation": encode(read_recommendation(content["recommendation"]))}
+    )
 
 
 def _read(content: Any) -> Model:

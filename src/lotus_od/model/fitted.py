@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from lotus_od.errors import LotusError
+from lotus_od.knowledge import KnowledgeBase
+from lotus_od.model import incidents
 from lotus_od.model.examiner import Examiner
 from lotus_od.model.findings import reasons, unusual_findings
 from lotus_od.model.inspection import Inspection
@@ -22,7 +24,6 @@ from lotus_od.model.unusual import Explainer
 from lotus_od.selection import Recommendation
 from lotus_od.tables import ColumnOptions, Table, TableSource, find_column, fit_sample
 from lotus_od.tables.sampling import count_rows, take_rows
-from lotus_od.weighing import Weigher
 
 MAX_SAVED_SCORES = 200_000
 # Up to this many encoded values of the fitted rows are kept, so that verdicts can score them again.
@@ -50,7 +51,7 @@ class Model:
         table: Table | TableSource,
         sample: FitSample,
         recommendation: Recommendation,
-        weigher: Weigher,
+        knowledge: KnowledgeBase,
         settings: Settings,
         inspect: bool = False,
     ) -> tuple[Self, Scan]:
@@ -67,8 +68,11 @@ class Model:
             scores = np.empty(sample.n_rows) if sample.is_whole else model.score(table)
             scores[sample.positions] = paper.sample_scores()
             return model.with_scores(scores), Scan(scores)
-        examiner, as_fitted = Examiner.fit(table, sample, recommendation)
-        scorer, encoder = DefaultScorer(examiner, weigher), sample.encoder
+        examiner, as_fitted = Examiner.fit(table, sample, recommendation, knowledge.ranker)
+        known, notes = incidents.known_incidents(as_fitted.matches, knowledge.memories, sample)
+        as_fitted = replace(as_fitted, notes=as_fitted.notes + notes)
+        scorer = DefaultScorer(replace(examiner, incidents=known), knowledge.weigher)
+        encoder = sample.encoder
         keeps_all = sample.n_rows * sample.matrix.shape[1] <= _MAX_KEPT_VALUES
         # After an inspection, the scores of rows on their own serve only the saved model.
         if inspect and sample.n_rows > MAX_SAVED_SCORES:
@@ -79,12 +83,9 @@ class Model:
         else:
             scan = scan_rows(scorer, encoder, table, keep)
         assert scan.judged is not None and scan.probabilities is not None
-        scorer = replace(
-            scorer,
-            doubt_weight=doubt_weight_for(
-                scan.judged.probability[sample.positions if keeps_all else slice(None)]
-            ),
-        )
+        of_checks = scan.judged.excusing(np.array([incidents.RULE]))
+        on_sample = of_checks[sample.positions] if keeps_all else of_checks
+        scorer = replace(scorer, doubt_weight=doubt_weight_for(on_sample))
         raise_doubtful(scan.scores, scan.probabilities, scorer.doubt_weight)
         model = cls(settings, sample, as_fitted, scorer, judged=scan.judged)
         if not inspect:

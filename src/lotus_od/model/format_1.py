@@ -18,7 +18,7 @@ from lotus_od.model.scan import scan_rows
 from lotus_od.model.scorers import DefaultScorer, PaperScorer
 from lotus_od.model.settings import Settings
 from lotus_od.model.validation import check_sample, checked
-from lotus_od.selection import Recommendation
+from lotus_od.selection.recommendation import read_recommendation
 from lotus_od.storage.codec import decode, require
 from lotus_od.tables import ColumnDecision, ColumnOptions, Encoder
 from lotus_od.tables.columns.categories import Category
@@ -32,7 +32,7 @@ def read_format_1(content: dict[str, Any]) -> Model:
     stored, old = content["sample"], content["scorer"]
     sample = FitSample(**stored | {"encoder": _encoder(stored["encoder"])})
     check_sample(sample)
-    recommendation = decode(Recommendation, content["recommendation"])
+    recommendation = read_recommendation(content["recommendation"])
     chosen = content["settings"]
     settings = Settings(
         **{name: chosen[name] for name in ("method", "contamination", "n_outliers", "neighbours")},
@@ -48,8 +48,9 @@ def read_format_1(content: dict[str, Any]) -> Model:
 
     require(0 < len(recommendation.pipelines) == len(recommendation.weights), "detectors")
     encoder = sample.encoder
-    examiner, as_fitted = Examiner.fit(_cells(encoder, sample.matrix), sample, recommendation)
-    scorer = DefaultScorer(examiner, KnowledgeBase.shipped().weigher)
+    shipped, cells = KnowledgeBase.shipped(), _cells(encoder, sample.matrix)
+    examiner, as_fitted = Examiner.fit(cells, sample, recommendation, shipped.ranker)
+    scorer = DefaultScorer(examiner, shipped.weigher)
 
     def judge(matrix: np.ndarray, rows: np.ndarray, faults: np.ndarray) -> Judgement:
         judged = scan_rows(scorer, encoder, _cells(encoder, matrix), np.arange(len(matrix))).judged

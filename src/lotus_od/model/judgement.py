@@ -17,7 +17,7 @@ _SURE, _MANY_SURE, _LEAST_WEIGHT, _MOST_WEIGHT = 0.9, 0.005, 0.05, 0.85
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """For each row: its values in the detectors' units, the code of its faults, the detectors'
+    """For each row: its values in the detectors' units, the code of its faults, its whole-row
     score, and the probability that it is worth a look.
 
     `rule` is a hash of its likeliest finding's kind and column, or 0, and `second_probability`

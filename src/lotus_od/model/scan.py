@@ -97,7 +97,7 @@ def _scan_part(
     judged, weighed = scorer.judge(part, evidence + across_rows)
     scan = Scan(scorer.score(judged), probabilities=judged.probability.astype(np.float16))
     if describe:
-        findings = weighed.findings(part.table, scorer.excused).with_columns(pl.col("row") + start)
+        findings = scorer.findings(part, weighed).with_columns(pl.col("row") + start)
         scan = replace(scan, findings=findings)
     kept = keep[slice(*np.searchsorted(keep, [start, start + len(judged)]))] - start
     if across_rows and len(kept):

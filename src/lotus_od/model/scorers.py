@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from lotus_od.checks import Evidence
 from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.paper import MAX_ROWS, FittedPaper, fit_paper
 from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.model import incidents
 from lotus_od.model.correction import Correction
 from lotus_od.model.examiner import Examiner, Part
 from lotus_od.model.findings import Weighed
@@ -41,9 +43,17 @@ class DefaultScorer(Variant):
         cells, rows = self.weigher.weigh(suspects, part.oddness, examiner.tails, examiner.shape)
         weighed = Weighed(suspects, cells, np.maximum(rows, isolation(part, examiner.tails)))
         judged = Judgement(
-            part.rows, part.faults, part.oddness, weighed.for_ranking(), *weighed.leading_rules()
+            part.rows, part.faults, part.ranking, weighed.for_ranking(), *weighed.leading_rules()
         )
-        return judged, weighed
+        return part.resemblance.added_to(judged) if part.resemblance else judged, weighed
+
+    def findings(self, part: Part, weighed: Weighed) -> pl.DataFrame:
+        """By row, and the foremost first."""
+        found = weighed.findings(part.table, self.excused)
+        if part.resemblance is None or incidents.RULE in self.excused:
+            return found
+        alike = incidents.incident_findings(self.examiner.incidents, part.resemblance, part.table)
+        return pl.concat([alike, found]).sort("row", maintain_order=True)
 
     def score(self, judged: Judgement) -> np.ndarray:
         scores = self._before_correction(judged)

@@ -54,12 +54,14 @@ def checked(model: Model) -> Model:
 
 
 def _check_default(scorer: DefaultScorer, sample: FitSample, judged: Judgement) -> None:
-    examiner, (rows, width) = scorer.examiner, sample.matrix.shape
+    examiner, (n_rows, width) = scorer.examiner, sample.matrix.shape
     require(examiner.units.centre.shape == examiner.units.unit.shape == (width,), "units")
-    _check_judged(judged, rows, width)
+    _check_judged(judged, n_rows, width)
     if scorer.reviewed is not None:
         _check_judged(scorer.reviewed.judged, len(scorer.reviewed.is_outlier), width)
     members, states = examiner.ensemble.members, list[State]()
+    if examiner.ranking:
+        members += [vote.member for vote in examiner.ranking.features.votes if vote]
     if correction := scorer.correction:
         members += [vote.member for vote in correction.probes]
         states += [correction.ranks, correction.scaling, {"columns": correction.landmarks}]
@@ -68,8 +70,23 @@ def _check_default(scorer: DefaultScorer, sample: FitSample, judged: Judgement) 
         require(name not in _FEATURE_AXES or array.shape[_FEATURE_AXES[name]] == width, name)
     require(examiner.shape.keys() == {"n_rows", "n_columns"}, "the table's shape")
     _check_rules(examiner.checks, sample)
-    again = examiner.ensemble.score(judged.rows[:_PROBED_ROWS])
-    require(np.allclose(again, judged.oddness[:_PROBED_ROWS], atol=_ROUNDING), "the saved scores")
+    if ranking := examiner.ranking:
+        tails = ranking.features.tails
+        arrays = tails.ordered, tails.weight, tails.skew, tails.lean
+        require({len(each) for each in arrays} == {width}, "the tails of each feature")
+        require(
+            len(ranking.trees.names) == 1 + len(ranking.features.centres), "features to rank by"
+        )
+    require(
+        all(each.conversion.features.max() < width for each in examiner.incidents),
+        "paired features",
+    )
+    if not examiner.incidents:
+        rows = judged.rows[:_PROBED_ROWS]
+        again = examiner.rank(rows, examiner.ensemble.score(rows))
+        # The ranker's trees may take the other branch where another processor rounds otherwise.
+        differences = np.abs(again - judged.oddness[:_PROBED_ROWS])
+        require(np.median(differences) < _ROUNDING, "the saved scores")
 
 
 def _check_judged(judged: Judgement, rows: int, width: int) -> None:

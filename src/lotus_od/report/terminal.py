@@ -31,8 +31,8 @@ def summary(results: Results) -> str:
             f"{check.average_precision:.3f}; {check.flagged_outliers:,} of its "
             f"{check.outliers:,} outliers are flagged."
         )
-    if results.model.recommendation.match:
-        lines.append(results.model.recommendation.basis)
+    if (choice := results.model.recommendation).match or choice.method == "paper":
+        lines.append(choice.basis)
     lines += results.notes
     return "\n".join(printable(line.replace("\n", " ")) for line in lines)
 

@@ -22,4 +22,5 @@ def recommend_paper(
         for at, each in enumerate(nearest[:_SHOWN])
     )
     basis = f"The nearest known table is {winner.name}, so its best pipeline was chosen."
+    basis += " This method is for reproducing the paper, and may rank plain outliers last."
     return Recommendation("paper", (pipeline,), (1.0,), neighbours, basis)

@@ -1,9 +1,14 @@
 """What LOTUS chose for a table, and why."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from html import escape
+from typing import Any
 
 from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.recognition import Match
+from lotus_od.storage.codec import added_field, decode
+from lotus_od.tables.columns.wording import listed
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,9 @@ class Recommendation:
     """Pipelines with weights that sum to 1, and the nearest known tables, most telling first.
 
     `basis` says in a sentence what the choice rests on. `reserves` step in for a pipeline that
-    fails, and `notes` reports it when one has.
+    fails, and `notes` reports it when one has. `match` names the known table that this one is
+    most like a sample of. `matches` pairs its columns with those of each matching table whose
+    incidents are known.
     """
 
     method: str
@@ -30,9 +37,18 @@ class Recommendation:
     neighbours: tuple[Neighbour, ...]
     basis: str
     match: str | None = None
-    unfamiliar: bool = False
     reserves: tuple[PipelineSpec, ...] = ()
     notes: tuple[str, ...] = ()
+    matches: tuple[Match, ...] = added_field(())
+
+    def recognising(self, matches: tuple[Match, ...]) -> "Recommendation":
+        if not matches:
+            return self
+        names = listed([each.table for each in matches])
+        basis = (
+            f"This table closely matches {names}, so it is also searched for the known incidents."
+        )
+        return replace(self, matches=matches, match=matches[0].table, basis=basis)
 
     def _tables(self) -> dict[tuple[str, str], list[tuple[str, str]]]:
         chosen = zip(self.weights, self.pipelines, strict=True)
@@ -58,3 +74,8 @@ class Recommendation:
             for header, body in self._tables().items()
         )
         return f"<p>{escape(' '.join([self.basis, *self.notes]))}</p>{''.join(tables)}"
+
+
+def read_recommendation(stored: Mapping[str, Any]) -> Recommendation:
+    """Older files also say whether the table was unlike any known one."""
+    return decode(Recommendation, {name: stored[name] for name in stored if name != "unfamiliar"})

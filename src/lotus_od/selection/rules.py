@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from lotus_od.errors import LotusError, require_known
 from lotus_od.knowledge import KnowledgeBase
-from lotus_od.selection.default import neighbours_needed, recommend_default
+from lotus_od.recognition.matching import SHORTLIST
+from lotus_od.selection.default import recommend_default
 from lotus_od.selection.distances import Distance, measure_distances
 from lotus_od.selection.paper import recommend_paper
 from lotus_od.selection.recommendation import Recommendation
@@ -17,13 +18,13 @@ class Rule:
     recommend: Callable[[Sequence[Distance], KnowledgeBase, int], Recommendation]
     space: str
     debiased: bool
-    shortlist: Callable[[KnowledgeBase], int]
+    shortlist: int
 
 
 METHODS = {
-    "default": Rule(recommend_default, "wide", debiased=True, shortlist=neighbours_needed),
+    "default": Rule(recommend_default, "wide", debiased=True, shortlist=SHORTLIST),
     # The shortlist is longer than ADBench, so that the paper's search is exhaustive there.
-    "paper": Rule(recommend_paper, "paper", debiased=False, shortlist=lambda _: 64),
+    "paper": Rule(recommend_paper, "paper", debiased=False, shortlist=64),
 }
 
 
@@ -36,7 +37,14 @@ def distances_for(signature: Signature, knowledge: KnowledgeBase, method: str) -
     """The distances that `method` needs."""
     rule = _rule(method)
     known = knowledge.searched_tables(rule.space)
-    return measure_distances(signature, known, "ica", rule.shortlist(knowledge), rule.debiased)
+    # A team's own tables get a shortlist to themselves.
+    own = [table for table in known if table.memory and method == "default"]
+    others = [table for table in known if table not in own]
+    return [
+        distance
+        for tables in filter(None, (others, own))
+        for distance in measure_distances(signature, tables, "ica", rule.shortlist, rule.debiased)
+    ]
 
 
 def recommend(

@@ -1,10 +1,11 @@
-"""The compiled solver, kept between runs: loading it needs neither ott-jax nor a compiler."""
+"""The compiled solvers, kept between runs: loading one needs neither ott-jax nor a compiler."""
 
 import gzip
 import hashlib
 import platform
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from lotus_od.compute.forks import claim_threads
 from lotus_od.storage.atomic import atomic_path
 
 Side = tuple[np.ndarray, np.ndarray, np.ndarray]
+Shapes = tuple[tuple[int, ...], ...]
 
 
 def descend_all(problems: list[tuple[Side, Side]]) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -26,32 +28,42 @@ def descend_all(problems: list[tuple[Side, Side]]) -> list[tuple[np.ndarray, np.
     padded = problems + problems[-1:] * (-len(problems) % size)
     n_cells, rank = problems[0][0][2].shape
     with jax.enable_x64(True):
-        solver = _solver(size, n_cells, rank)
+        side = (size, n_cells), (size, n_cells, n_cells), (size, n_cells, rank)
+        solver = _solver("descent", "descend", side * 2, 2)
         batches = [
-            solver(*jax.tree.map(lambda *arrays: np.stack(arrays), *padded[first : first + size]))
+            solver(
+                *map(np.stack, zip(*(x + y for x, y in padded[first : first + size]), strict=True))
+            )
             for first in range(0, len(padded), size)
         ]
         factors = [pair for batch in jax.device_get(batches) for pair in zip(*batch, strict=True)]
     return factors[: len(problems)]
 
 
+def fused_plan(x_costs: np.ndarray, y_costs: np.ndarray, between: np.ndarray) -> np.ndarray:
+    """Run `fused.solve` on square matrices of one size."""
+    claim_threads()
+    with jax.enable_x64(True):
+        [plan] = _solver("fused", "solve", (between.shape,) * 3, 1)(x_costs, y_costs, between)
+        return np.asarray(plan)
+
+
 @cache
-def _solver(size: int, n_cells: int, rank: int) -> jax.stages.Compiled:
-    shapes = (size, n_cells), (size, n_cells, n_cells), (size, n_cells, rank)
-    side = tuple(jax.ShapeDtypeStruct(shape, np.float64) for shape in shapes)
-    path = user_cache() / f"solver-{_fingerprint(shapes)}"
+def _solver(module: str, name: str, shapes: Shapes, results: int) -> jax.stages.Compiled:
+    """The function `name` of a module beside this one, from arrays to a tuple of arrays."""
+    arguments = tuple(jax.ShapeDtypeStruct(shape, np.float64) for shape in shapes)
+    path = user_cache() / f"solver-{_fingerprint(module, shapes)}"
     # Whatever is wrong with the file, from absent to cut short, compiling again is the remedy.
     with suppress(Exception):
         return deserialize_and_load(
             gzip.decompress(path.read_bytes()),  # For its checksum: bad code would crash.
-            in_tree=jax.tree.structure(((side, side), {})),
-            out_tree=jax.tree.structure(side[:2]),
+            in_tree=jax.tree.structure((arguments, {})),
+            out_tree=jax.tree.structure((0,) * results),
             execution_devices=jax.local_devices()[:1],
         )
 
-    from lotus_od.similarity.descent import descend
-
-    solver = jax.jit(descend).lower(side, side).compile()
+    function = getattr(import_module(f"{__package__}.{module}"), name)
+    solver = jax.jit(function).lower(*arguments).compile()
     # A cache that is read-only or full, or a device that cannot export code, costs only time.
     with suppress(OSError, ValueError, jax.errors.JaxRuntimeError), atomic_path(path) as scratch:
         scratch.touch(mode=0o600)
@@ -59,12 +71,12 @@ def _solver(size: int, n_cells: int, rank: int) -> jax.stages.Compiled:
     return solver
 
 
-def _fingerprint(shapes: object) -> str:
+def _fingerprint(module: str, shapes: Shapes) -> str:
     """A hash of all that the machine code depends on."""
     device = jax.local_devices()[0]
     parts = (
         shapes,
-        Path(__file__).with_name("descent.py").read_bytes(),
+        Path(__file__).with_name(f"{module}.py").read_bytes(),
         [version(package) for package in ("jax", "jaxlib", "ott-jax")],
         (device.device_kind, device.client.platform_version),
         (platform.python_version(), platform.node(), platform.machine()),

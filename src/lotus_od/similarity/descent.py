@@ -12,13 +12,11 @@ STEP_SIZE = 20.0
 STEPS = 40
 PROJECTION_STEPS = 10
 
-Side = tuple[jax.Array, jax.Array, jax.Array]
-
 
 @jax.vmap
-def descend(x: Side, y: Side) -> tuple[jax.Array, jax.Array]:
+def descend(*sides: jax.Array) -> tuple[jax.Array, jax.Array]:
     """Improve two factors. Each side is its cells' masses, their costs and the factor to start."""
-    (a, x_costs, q), (b, y_costs, r) = x, y
+    a, x_costs, q, b, y_costs, r = sides
     solver = LRGromovWasserstein(
         rank=q.shape[1],
         gamma=STEP_SIZE,

@@ -45,11 +45,3 @@ def shell_costs(query: Sketch, known: Sequence[Sketch], *, debiased: bool = Fals
         return np.square(profiles - query.shell_profile).sum(axis=1)
     constants = query.mean_square_cost + np.array([other.mean_square_cost for other in known])
     return np.maximum(constants - 2 * (profiles * query.shell_profile).sum(axis=1), 0.0)
-
-
-def shell_cost_matrix(sketches: Sequence[Sketch]) -> np.ndarray:
-    """The debiased shell cost of every pair."""
-    from scipy.spatial.distance import cdist
-
-    profiles = [each.shell_profile for each in sketches]
-    return cdist(profiles, profiles, "sqeuclidean")

@@ -81,9 +81,11 @@ class Trees:
 
     def probabilities(self, matrix: np.ndarray) -> np.ndarray:
         """`matrix` is float32, with a column for each of `names`."""
+        return 1 / (1 + np.exp(-self.log_odds(matrix)))
+
+    def log_odds(self, matrix: np.ndarray) -> np.ndarray:
         matrix = np.ascontiguousarray(matrix)
-        log_odds = self.baseline + _walk(matrix, self.features, self.thresholds, self.leaves)
-        return 1 / (1 + np.exp(-log_odds))
+        return self.baseline + _walk(matrix, self.features, self.thresholds, self.leaves)
 
 
 def _edges(values: np.ndarray, labels: np.ndarray, bins: int) -> np.ndarray:

@@ -35,10 +35,8 @@ def compare_neighbours(
         groups = roc_auc.index.map(group_of).to_numpy()
         related = groups[:, None] == groups
         for feature_map, distance, costs in _cost_matrices(distances, roc_auc.index):
-            reached = _reached(roc_auc.to_numpy(), costs, related, counts)
-            rows += [
-                (space, feature_map, distance, *at) for at in zip(counts, reached, strict=True)
-            ]
+            found = reached(roc_auc.to_numpy(), costs, related, counts).mean(axis=1)
+            rows += [(space, feature_map, distance, *at) for at in zip(counts, found, strict=True)]
     columns = ["space", "feature_map", "distance", "neighbours"]
     draws = pd.DataFrame(rows, columns=[*columns, "roc_auc"])
     means = draws.groupby(columns, sort=False, as_index=False)["roc_auc"].mean()
@@ -57,9 +55,10 @@ def _cost_matrices(
         yield "any", "random", costs
 
 
-def _reached(
+def reached(
     roc_auc: np.ndarray, costs: np.ndarray, related: np.ndarray, counts: Sequence[int]
-) -> list[float]:
+) -> np.ndarray:
+    """For each count and table, the ROC AUC of the pipeline that did best on its neighbours."""
     places = np.where(related, np.inf, costs).argsort(axis=1, kind="stable").argsort(axis=1)
     choices = [(((places < count) & ~related) @ roc_auc).argmax(axis=1) for count in counts]
-    return [roc_auc[np.arange(len(roc_auc)), chosen].mean() for chosen in choices]
+    return roc_auc[np.arange(len(roc_auc)), choices]

@@ -7,11 +7,13 @@ from lotus_od.detection import fit_and_inspect
 from lotus_od.errors import LotusError
 from lotus_od.estimator import Lotus
 from lotus_od.knowledge import KnowledgeBase
+from lotus_od.model.choice import choose_from
 from lotus_od.model.sample import FitSample
 from lotus_od.model.settings import Settings
 from lotus_od.results import Results
-from lotus_od.selection import Distance, Recommendation, recommend
-from lotus_od.storage.codec import decode, encode
+from lotus_od.selection import Distance
+from lotus_od.selection.recommendation import read_recommendation
+from lotus_od.storage.codec import encode
 from lotus_od.tables import TableSource
 
 
@@ -21,14 +23,14 @@ def choose(
     knowledge: KnowledgeBase,
     method: str,
 ) -> dict[str, Any]:
-    """Pick the detectors that worked on the nearest labelled tables."""
+    """Pick the detectors, and pair the columns with those of the team's matching tables."""
     if set(distances["table"]) != {sample.key}:
         raise LotusError(
             "The distances are those of another table, seed or choice of columns. "
             "Run the featurization and distance pipelines with the same parameters first."
         )
     measured = [Distance(**row) for row in distances.drop(columns="table").to_dict("records")]
-    return encode(recommend(measured, knowledge, method, sample.matrix.shape[1]))
+    return encode(choose_from(measured, sample, knowledge, method))
 
 
 def fit_and_score(
@@ -41,7 +43,7 @@ def fit_and_score(
     verdicts: TableSource | None,
 ) -> tuple[Results, Lotus]:
     """Fit the checks and the detectors, learn from any verdicts, and inspect every row."""
-    choice = decode(Recommendation, recommendation)
+    choice = read_recommendation(recommendation)
     results = fit_and_inspect(table, sample, choice, knowledge, settings, label, verdicts)
     return results, Lotus.of(results.model)
 

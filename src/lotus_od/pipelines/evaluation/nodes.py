@@ -1,7 +1,6 @@
 """From parameters to the arguments that `lotus_od.evaluation` takes."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +10,11 @@ from lotus_od.compute import ResultCache, Workers
 from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.corpus.suites import RARE_EVENTS, Suites
 from lotus_od.errors import require_extra
-from lotus_od.evaluation import analyst, figures, halves, noise, page, summaries, trials
+from lotus_od.evaluation import analyst, figures, noise, page, summaries, trials
 from lotus_od.evaluation.jobs import Runner
 from lotus_od.evaluation.methods import LOTUS, PAPER_RULE, select
 from lotus_od.evaluation.protocol import Protocol, require_full_grids
 from lotus_od.knowledge import KnowledgeBase
-from lotus_od.learning import learn
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,14 +77,6 @@ def simulate_analyst(
     tables = {"corpus": corpus, RARE_EVENTS: suites.get(RARE_EVENTS, [])}
     analysts = [analyst.Analyst(rounds, rows_per_round, share) for share in wrong_shares]
     return analyst.simulate_reviews(tables, knowledge, analysts, protocol, runner)
-
-
-def score_halves(
-    corpus: Sequence[LabelledTable], knowledge: KnowledgeBase, protocol: Protocol, runner: Runner
-) -> pd.DataFrame:
-    """Learn from half of each table, and see what that is worth on the other half."""
-    learn_halves = partial(learn, workers=runner.workers, cache=runner.cache.folder)
-    return halves.score_other_halves(corpus, knowledge, learn_halves, protocol, runner)
 
 
 def write_page(**outputs: pd.DataFrame | bytes) -> str:

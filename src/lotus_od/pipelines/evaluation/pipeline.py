@@ -3,7 +3,13 @@
 from kedro.pipeline import Node, Pipeline
 
 from lotus_od.evaluation import analyst, figures, halves, statistics, suites, summaries
-from lotus_od.evaluation.ablations import neighbour_counts, searches, solvers
+from lotus_od.evaluation.ablations import (
+    many_neighbours,
+    neighbour_counts,
+    recognition,
+    searches,
+    solvers,
+)
 from lotus_od.evaluation.cells import dirty, planted, stability
 from lotus_od.pipelines.evaluation import nodes
 from lotus_od.pipelines.groups import group
@@ -13,6 +19,7 @@ ON_THE_PAGE = (
     *("results", "summary", "roc_auc", "average_precision", "cpu_seconds", "rope"),
     *("beside_paper", "paper_agreement", "suite_summary", "noise"),
     *("neighbours", "solvers", "searches", "review_summary", "halves_summary"),
+    *("many_neighbours", "recognition"),
     *("simplex_default", "simplex_paper", "critical_difference", "distances_figure"),
     *("neighbours_figure", "solvers_figure", "searches_figure"),
     *(
@@ -168,6 +175,18 @@ def _ablations() -> list[Node]:
             name="compare_neighbours",
         ),
         Node(
+            many_neighbours.compare_many_neighbours,
+            ["corpus", "suites", *_params("many_neighbour_counts"), "study_runner"],
+            "study_many_neighbours",
+            name="compare_many_neighbours",
+        ),
+        Node(
+            recognition.recognise_halves,
+            ["corpus", "suites", *_params("recognition_base"), "study_runner"],
+            "study_recognition",
+            name="recognise_halves",
+        ),
+        Node(
             solvers.compare_solvers,
             ["corpus", *solver_params, "study_runner"],
             "study_solvers",
@@ -220,8 +239,8 @@ def _experiments() -> list[Node]:
             name="summarise_reviews",
         ),
         Node(
-            nodes.score_halves,
-            ["corpus", "knowledge_base", *RULES],
+            halves.score_other_halves,
+            ["corpus", "suites", "knowledge_base", *RULES],
             "study_halves",
             name="score_half_tables",
         ),

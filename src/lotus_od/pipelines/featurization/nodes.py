@@ -24,7 +24,7 @@ def table_matrices(sample: FitSample) -> Matrices:
 
 def corpus_matrices(tables: Sequence[LabelledTable]) -> Matrices:
     """The labels go no further than this."""
-    return {table.name: (table.X, table.features) for table in tables}
+    return {table.name: (table.X, table.columns) for table in tables}
 
 
 def sketch_tables(

@@ -5,21 +5,25 @@ import pandas as pd
 
 from lotus_od.compute import Workers
 from lotus_od.corpus.adbench import download_adbench
+from lotus_od.corpus.held_out import is_held_out
 from lotus_od.corpus.labelled import LabelledTable
+from lotus_od.corpus.macrodata import download_macrodata
 from lotus_od.corpus.suites import Suites, development_tables
 from lotus_od.gamaod import SearchSettings
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.learning import Assignment, assemble, assign, search_tables
 from lotus_od.planting.lessons import gather_lessons
 from lotus_od.planting.records import Records, for_learning
+from lotus_od.rank_learning import learn_ranker
 from lotus_od.selection.default import recommend_for_any_table
 from lotus_od.similarity.signature import Signature
 from lotus_od.weighing.training import fit_weigher
 
 
-def download(folder: str) -> list[str]:
-    """Fetch ADBench's labelled tables."""
-    return [str(path) for path in download_adbench(folder)]
+def download(adbench: str, macrodata: str | None) -> list[str]:
+    """Fetch ADBench's labelled tables, and MacrOData's if it has a folder."""
+    paths = download_adbench(adbench) + (download_macrodata(macrodata) if macrodata else [])
+    return list(map(str, paths))
 
 
 def find_new_tables(
@@ -27,10 +31,12 @@ def find_new_tables(
     suites: Suites,
     earlier: KnowledgeBase,
     search: Mapping[str, Any],
+    keep_incidents: bool,
     seed: int,
 ) -> tuple[list[Assignment], list[LabelledTable]]:
     """The labelled tables that are not yet known, each with the search that it gets."""
-    work = assign(corpus, SearchSettings(**search, seed=seed), earlier, development_tables(suites))
+    settings = SearchSettings(**search, seed=seed)
+    work = assign(corpus, settings, earlier, keep_incidents, development_tables(suites))
     return work, [each.table for each in work]
 
 
@@ -47,6 +53,16 @@ def add_tables(
 ) -> KnowledgeBase:
     """Store what each table looks like beside what worked on it."""
     return earlier.with_tables(assemble(work, performance, sketches))
+
+
+def learn_ranking(
+    knowledge: KnowledgeBase, suites: Suites, seed: int, workers: Mapping[str, Any]
+) -> KnowledgeBase:
+    """Learn from the further suites, if any are given, how to combine the detectors' scores."""
+    if all(is_held_out(table.source_group) for tables in suites.values() for table in tables):
+        return knowledge
+    detectors = recommend_for_any_table(knowledge)
+    return knowledge.with_ranker(learn_ranker(suites, detectors, seed, Workers(**workers)))
 
 
 def learn_weigher(

@@ -13,7 +13,14 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 nodes.find_new_tables,
-                ["corpus", "suites", "earlier_knowledge", "params:search", "params:seed"],
+                [
+                    "corpus",
+                    "suites",
+                    "earlier_knowledge",
+                    "params:search",
+                    "params:corpus.keep_incidents",
+                    "params:seed",
+                ],
                 ["assignments", "new_tables"],
                 name="find_new_tables",
             ),
@@ -32,9 +39,15 @@ def create_pipeline() -> Pipeline:
                 name="build_knowledge_base",
             ),
             Node(
+                nodes.learn_ranking,
+                ["known_tables", "suites", "params:seed", "params:workers"],
+                "ranking_knowledge",
+                name="learn_ranker",
+            ),
+            Node(
                 nodes.learn_weigher,
                 [
-                    "known_tables",
+                    "ranking_knowledge",
                     "records",
                     "suites",
                     "params:planting",
@@ -56,5 +69,12 @@ def further_suites() -> Pipeline:
 def download_pipeline() -> Pipeline:
     """The only step that uses the network."""
     return Pipeline(
-        [Node(nodes.download, "params:corpus.folder", "downloaded", name="download_adbench")]
+        [
+            Node(
+                nodes.download,
+                ["params:corpus.folder", "params:suites.macrodata"],
+                "downloaded",
+                name="download_tables",
+            )
+        ]
     )

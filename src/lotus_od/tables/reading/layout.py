@@ -77,7 +77,7 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None) -> Layou
     ):
         count, end = _filled(filled[0]), rows.index(filled[0], end) + 1
         blanked = ([""] * count + list(row[count:]) for row in header_rows)
-        header_rows = (*blanked, filled[0])
+        header_rows = (*blanked, list(filled[0]))
     return Layout(header_rows, end, notes)
 
 
