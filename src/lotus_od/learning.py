@@ -89,12 +89,11 @@ def learn_into(
         learnt.save(path)
 
     def change(name: str) -> str:
-        before = base.by_name.get(name)
-        if before is None:
-            return "added"
-        return (
-            "already known" if before is learnt.by_name[name] else "replaces the table of that name"
-        )
+        before, after = base.by_name.get(name), learnt.by_name[name]
+        said = "added" if before is None else "replaces the table of that name"
+        is_telling = after.memory is not None and after.memory.forest.is_telling
+        caveat = "; its incidents are too few, or too like its other rows, to be found again"
+        return (said if after in new else "already known") + caveat * (not is_telling)
 
     return "\n".join([*(f"{t.name}: {change(t.name)}" for t in tables), f"Wrote {path}. {learnt}"])
 

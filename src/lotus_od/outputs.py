@@ -63,23 +63,23 @@ def output_paths(
 def _refuse_to_erase_verdicts(scores: Path, source: TableSource) -> None:
     try:
         earlier = open_table(scores)
-        typed_in = _has_verdicts(earlier, unless_own=verdict_column(source.columns) is not None)
+        typed_in = _has_verdicts(earlier, ignore_yes_no=verdict_column(source.columns) is not None)
     except LotusError:
         raise LotusError(f"{scores} has been changed, and is in the way: move it.") from None
-    if typed_in and not _has_verdicts(source, unless_own=True):
+    if typed_in and not _has_verdicts(source, ignore_yes_no=True):
         raise LotusError(
             f"{scores} holds verdicts that new scores would erase. "
             "Rename it, and pass it to --verdicts."
         )
 
 
-def _has_verdicts(table: TableSource, unless_own: bool) -> bool:
-    """With `unless_own`, a column of yes and no that may be the table's own does not count."""
+def _has_verdicts(table: TableSource, ignore_yes_no: bool) -> bool:
+    """A column that is full of yes and no may be the table's own, and not a review."""
     if (name := verdict_column(table.columns)) is None:
         return False
     cells = pl.concat([chunk.get_column(name) for chunk in table.chunks()])
     yes_or_no = set(level_keys(cells.unique())) <= {"", "0", "1", *TRUTH}
-    return holds_verdicts(cells, table.columns) or (yes_or_no and not unless_own)
+    return holds_verdicts(cells, table.columns) or (yes_or_no and not ignore_yes_no)
 
 
 def write_results(results: Results, outputs: Outputs) -> None:

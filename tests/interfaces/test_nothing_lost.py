@@ -82,6 +82,7 @@ with console.tolerant(), atomic_path(Path(sys.argv[1])) as scratch:
 
 @pytest.mark.parametrize("kill", [signal.SIGTERM, signal.SIGKILL])
 def test_partial_files_last_only_as_long_as_their_writer(tmp_path, kill):
+    (tmp_path / ".partial-backup").mkdir()
     command = [sys.executable, "-c", WRITER, tmp_path / "a"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
         writer.stdout.readline()
@@ -90,7 +91,7 @@ def test_partial_files_last_only_as_long_as_their_writer(tmp_path, kill):
         writer.send_signal(kill)
     if kill == signal.SIGKILL:
         write_text(tmp_path / "b", "")
-    assert os.listdir(tmp_path) == ["b"]  # noqa: PTH208
+    assert {path.name for path in tmp_path.iterdir()} == {"b", ".partial-backup"}
 
 
 def test_a_write_error_names_the_users_file(tmp_path):

@@ -60,25 +60,34 @@ def test_a_model_of_format_1_keeps_its_settings_and_verdicts(tmp_path):
     assert model.predict(reviewed).tolist() == [0, 1, 1, 0]
 
 
-def test_models_of_format_1_keep_their_labels():
-    paper, sampled = (Lotus.load(STORED / f"model-1-{name}") for name in ("paper", "sampled"))
+def test_models_of_format_1_keep_their_labels_also_when_saved_again(tmp_path):
+    for name in "paper", "sampled":
+        Lotus.load(STORED / f"model-1-{name}").save(tmp_path / name)
+    paper, sampled = (Lotus.load(tmp_path / name) for name in ("paper", "sampled"))
     assert np.flatnonzero(paper.labels_).tolist() == [19, 39, 106, 121, 137]
     assert (paper.method, paper.n_outliers) == ("paper", 5)
     assert np.flatnonzero(sampled.labels_).tolist() == [10_400]
     assert sampled.predict([[2.0], [90.0]]).tolist() == [0, 1]
 
 
-def test_a_model_of_format_2_scores_as_when_it_was_saved():
-    stored = json.loads((STORED / "model-2.json").read_text())
-    scores = Lotus.load(STORED / "model-2").decision_function(pd.DataFrame(stored["rows"]))
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_later_model_scores_as_when_it_was_saved(version):
+    stored = json.loads((STORED / f"model-{version}.json").read_text())
+    scores = Lotus.load(STORED / f"model-{version}").decision_function(pd.DataFrame(stored["rows"]))
     np.testing.assert_allclose(scores, stored["scores"], atol=1e-4)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_knowledge_base_still_opens(version):
     knowledge = KnowledgeBase.load(STORED / f"knowledge-{version}")
     X = np.random.default_rng(0).normal(size=(100, 4))
     assert Lotus(knowledge=knowledge).fit(X).recommendation_.neighbours[0].name in knowledge.by_name
+
+
+def test_a_stored_knowledge_base_still_finds_its_incidents(orders):
+    model = Lotus(knowledge=STORED / "knowledge-3").fit(orders[300:600])
+    like_them = (orders["department"] == "toys") & (orders["country"] == "DE")
+    assert model.labels_[like_them[300:600]].mean() > 0.9
 
 
 def test_foreign_files_are_refused_and_never_run(tmp_path):

@@ -1,5 +1,7 @@
 """A team learns January, with its incidents, and scores later months."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,9 @@ from sklearn.metrics import roc_auc_score
 from lotus_od import KnowledgeBase, Lotus
 from lotus_od.compute import Workers
 from lotus_od.corpus.files import read_labelled
+from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.gamaod import SearchSettings
-from lotus_od.learning import learn
+from lotus_od.learning import learn, remember
 from lotus_od.recognition.forest import Forest, extra_trees
 
 INCIDENTS = np.arange(800) < 20
@@ -118,3 +121,14 @@ def test_the_forest_gives_what_scikit_learn_gives():
     y = (X[:, 0] * X[:, 1] > 1).astype(int)
     expected = extra_trees(96).fit(X, y).predict_proba(X + 0.1)[:, 1]
     np.testing.assert_allclose(Forest.fit(X, y).likeness(X + 0.1), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(("rows", "incidents"), [(500, 1), (8, 4), (4, 1), (2, 1)])
+def test_incidents_that_cannot_be_learnt_flag_nothing(rows, incidents):
+    X = np.random.default_rng(0).lognormal(size=(rows, 4))
+    table = LabelledTable("t", "t", X, (np.arange(rows) < incidents).astype(int))
+    known = KnowledgeBase.shipped()
+    known = known.with_tables([replace(known.tables[0], name="t", memory=remember(table, 0))])
+    model = Lotus(knowledge=known).fit(X)
+    assert model.labels_.tolist() == Lotus().fit(X).labels_.tolist()
+    assert "changed" not in str(model.recommendation_)

@@ -14,6 +14,7 @@ def demo_study(clone):
         cache.parent.mkdir(parents=True)
         cache.symlink_to(kept)
     command = [sys.executable, "-m", "kedro", "run", "--env", "demo", "--pipelines", "study"]
+    command += ["--params", "workers.processes=1"]  # The other tests have the other cores.
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return folder

@@ -49,7 +49,8 @@ def fork_safe(method: Method) -> Method:
     def call(self: Any, *args: Any, **kwargs: Any) -> Any:
         if not _is_fork():
             return method(self, *args, **kwargs)
-        if any(type(each).__module__.startswith(("polars", "lotus_od")) for each in args):
+        modules = (type(each).__module__ for each in (*args, *kwargs.values()))
+        if any(module.startswith(("polars", "lotus_od")) for module in modules):
             claim_threads()  # Even to send such a table takes polars' threads.
         helper = _helpers.setdefault(os.getpid(), _Helper())
         with helper.turn:

@@ -59,11 +59,9 @@ class Runner:
             if outcome.error != _DIED:  # most likely the machine's fault, so worth another try
                 self.cache.put(job.key, asdict(outcome))
 
-        try:
-            guarded = partial(_in_sandbox, timeout=self.timeout)
-            run_tasks(guarded, missing.values(), self.workers, description, keep)
-        finally:
-            this_thread.sandbox.close()
+        # In this process the sandbox stays, with its imports, for the study's next step.
+        guarded = partial(_in_sandbox, timeout=self.timeout)
+        run_tasks(guarded, missing.values(), self.workers, description, keep)
         return [outcomes[job.key] for job in jobs]
 
     def _cached(self, job: Job) -> Outcome | None:

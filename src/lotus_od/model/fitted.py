@@ -69,8 +69,7 @@ class Model:
             scores[sample.positions] = paper.sample_scores()
             return model.with_scores(scores), Scan(scores)
         examiner, as_fitted = Examiner.fit(table, sample, recommendation, knowledge.ranker)
-        known, notes = incidents.known_incidents(as_fitted.matches, knowledge.memories, sample)
-        as_fitted = replace(as_fitted, notes=as_fitted.notes + notes)
+        known, as_fitted = incidents.known_incidents(as_fitted, knowledge.memories, sample)
         scorer = DefaultScorer(replace(examiner, incidents=known), knowledge.weigher)
         encoder = sample.encoder
         keeps_all = sample.n_rows * sample.matrix.shape[1] <= _MAX_KEPT_VALUES

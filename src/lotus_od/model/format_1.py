@@ -73,7 +73,10 @@ def read_format_1(content: dict[str, Any]) -> Model:
     if model.scores is None and content["scores"] is not None:
         # Rows beyond the sample cannot be scored again. They keep their order and their labels.
         require(content["scores"].shape == (sample.n_rows,), "a score for each row")
-        model = replace(model, scores=content["scores"] - content["threshold"] + model.threshold)
+        scores = content["scores"] - content["threshold"] + model.threshold
+        assert isinstance(model.scorer, DefaultScorer)
+        scores[sample.positions] = model.scorer.score(judged)
+        model = replace(model, scores=scores)
     return model
 
 

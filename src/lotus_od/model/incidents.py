@@ -16,17 +16,20 @@ from lotus_od.recognition import Match, Memory
 from lotus_od.recognition.conversion import Conversion
 from lotus_od.recognition.forest import Forest
 from lotus_od.recognition.misfit import Misfit
+from lotus_od.selection import Recommendation
 from lotus_od.storage.codec import require
 from lotus_od.tables.columns.typed import TypedTable
+from lotus_od.tables.columns.wording import listed
 
 KIND = "known_incident"
 RULE = crc32(KIND.encode())
 # How far a row's score rises with the logarithm of its likeness to the incidents.
 _LIFT = 4.0
-# A table has changed if this many times the known share of its rows look like incidents.
-_TOO_MANY_TIMES, _TOO_MANY = 2.5, 0.1
-# With under the first of these parts of that share, likeness is noise; from the second, it ranks.
-_TOO_FEW_TIMES = 0.1, 0.4
+# The table has changed if the share of rows like the incidents is above both of these.
+_MOST_TIMES_THE_KNOWN_SHARE, _MOST_SHARE = 2.5, 0.1
+# As that share rises from the first of these times the known one to the second, likeness stops
+# being noise, and takes its full part in the ranking.
+_FADE_IN = 0.1, 0.4
 _CELLS_NAMED = 3
 
 
@@ -104,26 +107,31 @@ class Resemblance:
 
 
 def known_incidents(
-    matches: Sequence[Match], memories: Mapping[str, Memory], sample: FitSample
-) -> tuple[tuple[KnownIncidents, ...], tuple[str, ...]]:
-    """Those of the matches that still hold, each with its weight; and a note on any other."""
+    choice: Recommendation, memories: Mapping[str, Memory], sample: FitSample
+) -> tuple[tuple[KnownIncidents, ...], Recommendation]:
+    """The incidents of the matching tables that are of use here, each with its weight.
+
+    The recommendation that comes back says which those are, and why any other is not.
+    """
     kept, notes = [], []
-    for match in matches:
+    for match in choice.matches:
+        unused = f"The incidents of {match.table} were not used"
+        if not memories[match.table].forest.is_telling:
+            notes.append(f"{unused}: they are too few, or too like its other rows, to learn from.")
+            continue
         known = KnownIncidents.of(match, memories[match.table], sample.matrix)
-        before, now = (
-            known.forest.share,
-            known.forest.share_of_incidents(known.likeness(sample.matrix)),
-        )
-        if now > max(_TOO_MANY_TIMES * before, _TOO_MANY):
+        before = known.forest.share
+        now = known.forest.share_of_incidents(known.likeness(sample.matrix))
+        if now > max(_MOST_TIMES_THE_KNOWN_SHARE * before, _MOST_SHARE):
             notes.append(
-                f"The incidents of {match.table} were not used: {min(now, 1):.0%} of these rows "
-                f"look like them, against {before:.1%} there. Either the table has changed, or "
-                "such incidents have become common."
+                f"{unused}: {min(now, 1):.0%} of these rows look like them, against {before:.1%} "
+                "there. Either the table has changed, or such incidents have become common."
             )
         else:
-            weight = float(np.interp(now / before, _TOO_FEW_TIMES, (0, 1)))
-            kept.append(replace(known, weight=weight))
-    return tuple(kept), tuple(notes)
+            kept.append(replace(known, weight=float(np.interp(now / before, _FADE_IN, (0, 1)))))
+    searched = f" It was searched for rows like the incidents of {listed([k.table for k in kept])}."
+    basis = choice.basis + searched * bool(kept)
+    return tuple(kept), replace(choice, basis=basis, notes=(*choice.notes, *notes))
 
 
 def resemblance(known: Sequence[KnownIncidents], matrix: np.ndarray) -> Resemblance:

@@ -12,6 +12,7 @@ _SETTINGS = {"max_leaf_nodes": 64, "min_samples_leaf": 2, "max_features": 0.5, "
 _TREES, _FOLDS = 96, 3
 # Added to a likeness before its logarithm is taken, as a share of the incidents' own share.
 _FLOOR = 0.3
+_BEYOND_CHANCE = 1.64  # Standard errors, for a one-sided test at 5%.
 
 Nodes = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
@@ -58,10 +59,17 @@ class Forest:
         share = float(y.mean())
         line = LogisticRegression().fit(_evidence(unseen, share)[:, None], y)
         normal, incidents = (float(unseen[y == label].mean()) for label in (0, 1))
-        slope, intercept = max(line.coef_.item(), 0.0), line.intercept_.item()
+        chance = unseen.std() / np.sqrt(len(y) * share * (1 - share))
+        slope = line.coef_.item() if incidents - normal > _BEYOND_CHANCE * chance else 0.0
+        intercept = line.intercept_.item()
         return cls(
             *_nodes(extra_trees(_TREES).fit(X, y)), share, normal, incidents, slope, intercept
         )
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it told the incidents that were left out of its fit from the other rows."""
+        return self.slope > 0
 
     def likeness(self, X: np.ndarray) -> np.ndarray:
         nodes = self.roots, self.features, self.thresholds, self.left, self.right
@@ -76,7 +84,7 @@ class Forest:
 
     def share_of_incidents(self, likeness: np.ndarray) -> float:
         """An estimate for the table that these rows come from (Forman's adjusted count, 2005)."""
-        apart = max(self.among_incidents - self.among_normal, 1e-9)
+        apart = self.among_incidents - self.among_normal
         return float((likeness.mean() - self.among_normal) / apart)
 
 

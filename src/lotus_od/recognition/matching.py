@@ -12,13 +12,19 @@ from lotus_od.tables.columns.features import Feature
 
 SHORTLIST = 4
 _MAX_MATCHES = 3
-_LEAST_SHARED, _OTHER_SHAPE = 0.6, 5.0
-# Two large samples' correlations may differ by this much. Past the second figure, samples are so
-# small that they would match anything.
-_DRIFT, _MOST_CHANCE = 0.03, 0.08
-# The mismatch allowed by shape alone, and where names or values agree too. These keep strangers
-# under 1% among the development groups of MacrOData.
-_BY_SHAPE, _FAMILIAR, _MOSTLY = 2.1, 3.5, 0.85
+# The least share of the columns that two matching tables have in common.
+_LEAST_SHARED = 0.6
+# Shapes that differ by this many times the sampling noise are those of different columns.
+_OTHER_SHAPE = 5.0
+# Two large samples' correlations may differ by this much.
+_DRIFT = 0.03
+# With more sampling noise in a correlation than this, a table would match anything.
+_MOST_CHANCE = 0.08
+# The mismatch that is allowed on shapes alone, and where names or values agree too. They were set
+# to keep strangers under 1% among the development groups of MacrOData.
+_BY_SHAPE, _FAMILIAR = 2.1, 3.5
+# The share of the pairs whose names or values must agree for that.
+_MOSTLY = 0.85
 
 
 @dataclass(frozen=True)

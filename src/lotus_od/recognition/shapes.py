@@ -123,7 +123,7 @@ class Shapes:
 
 
 def usable_values(X: np.ndarray, features: Sequence[Feature]) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the features that vary and last, and their values turned by their signs."""
+    """Where the features are that vary and are not dates, and their values times their signs."""
     signs = np.array([each.sign for each in features])
     positions = np.flatnonzero((X[0] != X).any(axis=0) & (signs != 0))
     return positions, (X[:, positions] * signs[positions]).clip(-1e150, 1e150)

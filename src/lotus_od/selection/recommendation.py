@@ -44,10 +44,7 @@ class Recommendation:
     def recognising(self, matches: tuple[Match, ...]) -> "Recommendation":
         if not matches:
             return self
-        names = listed([each.table for each in matches])
-        basis = (
-            f"This table closely matches {names}, so it is also searched for the known incidents."
-        )
+        basis = f"This table closely matches {listed([each.table for each in matches])}."
         return replace(self, matches=matches, match=matches[0].table, basis=basis)
 
     def _tables(self) -> dict[tuple[str, str], list[tuple[str, str]]]:

@@ -5,6 +5,7 @@ folder, so a later writer can tell what a killed one has left behind, and delete
 """
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -58,7 +59,8 @@ def locked(path: Path) -> Iterator[None]:
 
 def sweep(folder: Path) -> None:
     """Delete the scratch files in `folder` whose writers have died."""
-    for name in {path.name.removesuffix(_LOCK) for path in folder.glob(f"{_SCRATCH}*")}:
+    names = {path.name.removesuffix(_LOCK) for path in folder.glob(f"{_SCRATCH}*")}
+    for name in filter(re.compile(rf"{_SCRATCH}[0-9a-f]{{12}}").fullmatch, names):
         with suppress(OSError), _holding(folder / name):
             pass
 

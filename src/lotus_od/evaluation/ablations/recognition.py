@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -42,8 +43,11 @@ def recognise_halves(
         "evaluation/later_tables.py",
     )
     key = content_key("recognition", [(t.X, t.y, t.source_group) for t in tables], sought, code)
-    [outcome] = runner.run([Job(key, partial(_search, tables, sought))], "Recognition")
-    runs = pd.DataFrame(outcome.value or [], columns=["change", "base", *_FIGURES])
+    patient = replace(runner, timeout=runner.timeout * len(tables))  # One job does all the tables.
+    [outcome] = patient.run([Job(key, partial(_search, tables, sought))], "Recognition")
+    if outcome.error:
+        raise LotusError(f"The recognition ablation failed. {outcome.error}")
+    runs = pd.DataFrame(outcome.value, columns=["change", "base", *_FIGURES])
     by_change = runs.groupby(["change", "base"], sort=False)
     return by_change.mean().assign(tables=by_change.size()).reset_index()
 
