@@ -20,8 +20,8 @@ _OTHER_SHAPE = 5.0
 _DRIFT = 0.03
 # With more sampling noise in a correlation than this, a table would match anything.
 _MOST_CHANCE = 0.08
-# The mismatch that is allowed on shapes alone, and where names or values agree too. They were set
-# to keep strangers under 1% among the development groups of MacrOData.
+# The mismatch that is allowed on shapes alone, and where names or values agree too. With these,
+# about 1% of the tables in MacrOData's development groups match a stranger.
 _BY_SHAPE, _FAMILIAR = 2.1, 3.5
 # The share of the pairs whose names or values must agree for that.
 _MOSTLY = 0.85

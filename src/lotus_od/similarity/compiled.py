@@ -2,12 +2,14 @@
 
 import gzip
 import hashlib
+import logging
 import platform
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from types import ModuleType
 
 import jax
 import numpy as np
@@ -62,13 +64,23 @@ def _solver(module: str, name: str, shapes: Shapes, results: int) -> jax.stages.
             execution_devices=jax.local_devices()[:1],
         )
 
-    function = getattr(import_module(f"{__package__}.{module}"), name)
+    function = getattr(_import_quietly(module), name)
     solver = jax.jit(function).lower(*arguments).compile()
     # A cache that is read-only or full, or a device that cannot export code, costs only time.
     with suppress(OSError, ValueError, jax.errors.JaxRuntimeError), atomic_path(path) as scratch:
         scratch.touch(mode=0o600)
         scratch.write_bytes(gzip.compress(serialize(solver)[0], 1))
     return solver
+
+
+def _import_quietly(module: str) -> ModuleType:
+    """ott-jax imports matplotlib, which complains of a read-only home though nothing is drawn."""
+    logger = logging.getLogger("matplotlib")
+    logger.disabled, was_disabled = True, logger.disabled
+    try:
+        return import_module(f"{__package__}.{module}")
+    finally:
+        logger.disabled = was_disabled
 
 
 def _fingerprint(module: str, shapes: Shapes) -> str:
