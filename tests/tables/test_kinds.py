@@ -114,6 +114,11 @@ def test_each_amount_is_judged_within_its_currency(dollars, yen, share):
     assert dollars.format(120_000) in result.findings["reason"][0]
 
 
+def test_a_few_percentages_among_plain_numbers_are_not_guessed_at():
+    _, values = fitted([f"{a}%" if at % 5 == 0 else f"{a}" for at, a in enumerate(AMOUNTS)])
+    assert np.isnan(values).tolist() == [at % 5 == 0 for at in range(len(AMOUNTS))]
+
+
 def test_a_lone_foreign_currency_is_named():
     table = pl.DataFrame({"price": ["€512.00", *(f"${a}" for a in AMOUNTS)]})
     reasons = Lotus().fit(table).inspect(table).findings["reason"].to_list()

@@ -119,7 +119,9 @@ def find_units(values: pl.Series, magnitudes: bool = False, any_word: bool = Fal
         return found["written"].head(_MANY_VALUES).to_list()
     with_any = int(found["cells"].sum())
     fewest = min(found["cells"][0], max(_FEWEST_CELLS, 0.005 * len(values)))
-    known = found.filter("known", ~pl.col("levels"), pl.col("cells") >= fewest)
+    # Among plain numbers, 5% may be 5 or 0.05, and so is left to be reported.
+    stray_percent = (pl.col("unit") == "%") & (pl.col("cells") <= len(values) / 2)
+    known = found.filter("known", ~pl.col("levels"), ~stray_percent, pl.col("cells") >= fewest)
     if known["cells"].sum() > max(0.8 * with_any, 0.05 * len(values)):
         return known["written"].to_list()
     first = found.row(0, named=True)
