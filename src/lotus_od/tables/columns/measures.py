@@ -12,6 +12,7 @@ from lotus_od.tables.columns import units, wording
 from lotus_od.tables.columns.cells import TRUTH, as_text, probe, tidy
 from lotus_od.tables.columns.durations import parse_durations, show_duration
 from lotus_od.tables.columns.numbers import parse_numbers, settle_decimal
+from lotus_od.tables.columns.rates import rate_between
 
 Features = tuple[list[np.ndarray], dict[str, np.ndarray]]
 """A column's features, and the positions of its faults under their description."""
@@ -213,7 +214,7 @@ class Number(Measure):
     def fit(self, cells: pl.Series, values: np.ndarray) -> Self:
         if self.other_units and not self.rates:
             written = self.units_of(cells).to_numpy()
-            rates = (units.rate_between(self.unit, u, values, written) for u in self.other_units)
+            rates = (rate_between(self.unit, u, values, written) for u in self.other_units)
             return self.at_rates(tuple(rates), cells)
         fitted = super().fit(cells, values)
         if self.origin or not _EXACT_INTEGERS < abs(fitted.median) < 2**64:

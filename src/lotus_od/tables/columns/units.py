@@ -6,46 +6,31 @@ Any other letters make a cell a code or a level, such as `0496J10` or `2Story`.
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 _CODES = (
     "usd|eur|gbp|chf|jpy|cny|rmb|cad|aud|nzd|sek|nok|dkk|isk|pln|czk|huf|ron|bgn|rub|uah|try|inr|"
     "pkr|idr|myr|thb|php|vnd|krw|hkd|sgd|twd|brl|mxn|ars|clp|cop|zar|ngn|kes|egp|aed|sar|ils"
 )
-_CURRENCIES = _CODES + (r"|kr\.?|円|元|원|zł|kč|ft|lei|rs\.?|rp\.?|rm|s?fr\.?|[a-z]{0,3}\p{Sc}")
+_CURRENCIES = _CODES + r"|kr\.?|円|元|원|zł|kč|ft|lei|rs\.?|rp\.?|rm|s?fr\.?|[a-z]{0,3}\p{Sc}"
 _MEASURES = (
     "[kcdmμn]?[gml]|[kcm]?m[23]|sq ?(?:ft|m)|ft[23]?|in|inch|inches|yd|mi|miles?|ha|acres?|cc|gal|"
-    "lbs?|oz|kgs|tons?|tonnes?|[mμn]?s|secs?|mins?|h|hrs?|d|(?:second|minute|hour|day|week|month|year)s?|"
+    "lbs?|oz|kgs|tons?|tonnes?|[mμn]?s|secs?|mins?|h|hrs?|d|"
+    "(?:second|minute|hour|day|week|month|year)s?|"
     "yrs?|[kmg]?(?:wh?|v|j|hz|pa|cal)|m?ah|ma|bar|psi|mmhg|hpa|hp|rpm|bpm|mph|km/h|m/s|pp[mb]|"
     '[kmgt]i?b|[kmg]bps|db|px|pcs?|°[cf]?|[%‰"]'
 )
 _CURRENCY = rf"^(?:{_CURRENCIES})$"
-_KNOWN = rf"^(?:{_CURRENCIES}|{_MEASURES})$"
+KNOWN = rf"^(?:{_CURRENCIES}|{_MEASURES})$"
 _MAGNITUDE_WORDS = {"thousand": 1e3, "mn": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _MAGNITUDES = _MAGNITUDE_WORDS | {"k": 1e3, "m": 1e6, "mm": 1e6, "b": 1e9, "g": 1e9, "t": 1e12}
 _MAGNITUDE = rf"(\d) ?({'|'.join(_MAGNITUDES)})(\)?| \pL+)$"
-# Units that convert to each other, by their size. Plurals are known by their singular.
-_SIZES = (
-    {"mm": 1e-3, "cm": 0.01, "m": 1, "km": 1e3, "in": 0.0254, "ft": 0.3048, "mi": 1609.344},
-    {"μg": 1e-6, "mg": 1e-3, "g": 1, "kg": 1e3, "t": 1e6, "oz": 28.349523125, "lb": 453.59237},
-    {"ml": 1e-3, "cl": 0.01, "dl": 0.1, "l": 1},
-    {"ns": 1e-9, "μs": 1e-6, "ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60}
-    | {"h": 3600, "hr": 3600, "hour": 3600, "d": 86_400, "day": 86_400, "week": 604_800}
-    | {"month": 2_629_800, "yr": 31_557_600, "year": 31_557_600},
-    {"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12}
-    | {"kib": 2**10, "mib": 2**20, "gib": 2**30, "tib": 2**40},
-    *(
-        {prefix + unit: 1000**power for power, prefix in enumerate(["", "k", "m", "g"])}
-        for unit in ("w", "wh", "hz", "bps")
-    ),
-)
 _PARTS = (
     r"^[-+(]?(?<before>[\p{L}\p{Sc}]{1,4}\.?)?(?<gap> ?)[-(]?"
     r"(?<number>[.,]?\d(?:[\d.,' \u2019]*\d)?)"
     r"(?<space> ?)(?<after>[^\d\s.,()+-]\D{0,11}?[23]?)?\)?-?$"
 )
-_MANY_VALUES, _FEWEST_CELLS = 20, 3
+_MANY_VALUES, FEWEST_CELLS = 20, 3
 
 
 def _plain(text: pl.Series) -> pl.Series:
@@ -60,9 +45,9 @@ def _parts(values: pl.Series) -> pl.DataFrame:
 
 def has_magnitudes(values: pl.Series) -> bool:
     """Whether the M of the tidy `values` means million, and not metre."""
-    parts = _parts(
-        values.str.replace(r"(\d[kmb]?) (\pL{4,})$", "${1}") if _counts(values) else values
-    )
+    if values.str.contains(r"\d[kmb] \pL{4,}$").any():  # Such as 8.1K views.
+        values = values.str.replace(r"(\d[kmb]?) \pL{4,}$", "${1}")
+    parts = _parts(values)
     scaled = parts.filter(pl.col("after").is_in(list(_MAGNITUDES)))
     if len(scaled) < max(1, parts["after"].count() / 2):
         return False
@@ -78,11 +63,6 @@ def has_magnitudes(values: pl.Series) -> bool:
     beside_large = (digits > 4).sum() > len(digits) / 2
     in_steps = any(min(shares[low], shares[high]) > 0.02 for low, high in ("mb", "mg", "bt"))
     return shares["k"] > 0.05 or (shares["m"] > 0.5 and beside_large) or in_steps
-
-
-def _counts(values: pl.Series) -> bool:
-    """Whether some cells are like `8.1K views`."""
-    return values.str.contains(r"\d[kmb] \pL{4,}$").any()
 
 
 def find_units(values: pl.Series, magnitudes: bool = False, any_word: bool = False) -> list[str]:
@@ -108,7 +88,7 @@ def find_units(values: pl.Series, magnitudes: bool = False, any_word: bool = Fal
             written=pl.coalesce(before, after).mode().max(),
             cells=pl.len(),
             values=number.n_unique(),
-            known=is_currency.fill_null(after.str.contains(_KNOWN)).mean() > 0.5,
+            known=is_currency.fill_null(after.str.contains(KNOWN)).mean() > 0.5,
             levels=is_level.all(ignore_nulls=False).fill_null(False),
             spaced=(pl.col("space") == " ").mean() > 0.5,
             follows=after.is_not_null().all(),
@@ -118,7 +98,7 @@ def find_units(values: pl.Series, magnitudes: bool = False, any_word: bool = Fal
     if any_word or found.is_empty():
         return found["written"].head(_MANY_VALUES).to_list()
     with_any = int(found["cells"].sum())
-    fewest = min(found["cells"][0], max(_FEWEST_CELLS, 0.005 * len(values)))
+    fewest = min(found["cells"][0], max(FEWEST_CELLS, 0.005 * len(values)))
     # Among plain numbers, 5% may be 5 or 0.05, and so is left to be reported.
     stray_percent = (pl.col("unit") == "%") & (pl.col("cells") <= len(values) / 2)
     known = found.filter("known", ~pl.col("levels"), ~stray_percent, pl.col("cells") >= fewest)
@@ -163,27 +143,3 @@ def shown(unit: str) -> str:
     """Cells are compared in lower case, but currencies are written in capitals."""
     is_code = unit in _CODES.split("|")
     return unit.upper() if is_code or unit.endswith("$") else unit
-
-
-def rate_between(main: str, other: str, values: np.ndarray, written: np.ndarray) -> float:
-    """The factor that brings the `values` that are `written` in the `other` unit to the `main`."""
-    for sizes in _SIZES:
-        first, second = (
-            sizes.get(unit) or sizes.get(unit.removesuffix("s")) for unit in (main, other)
-        )
-        if first and second:
-            return second / first
-    if not pl.Series([main, other]).str.contains(_KNOWN).all():
-        return 1.0
-    return _ratio_of_medians(values[written == main], values[written == other])
-
-
-def _ratio_of_medians(main: np.ndarray, other: np.ndarray) -> float:
-    """It stands in for an exchange rate, and is 1 where chance would explain the difference."""
-    logs = [np.log(np.abs(each[np.isfinite(each) & (each != 0)])) for each in (main, other)]
-    if min(map(len, logs)) < _FEWEST_CELLS:
-        return 1.0
-    first, second = (np.median(each) for each in logs)
-    # The standard error of that difference, from the median absolute deviation.
-    error = 1.86 * np.median(np.abs(logs[0] - first)) * np.sqrt(1 / len(logs[0]) + 1 / len(logs[1]))
-    return float(np.exp(first - second)) if abs(first - second) > 2 * error else 1.0

@@ -117,7 +117,8 @@ def _spans(rows: Sequence[Row], first: int, end: int | None = None) -> bool:
     unnamed = any(a.strip() and not name.strip() for a, name in zip(above, names, strict=False))
     # The details of an export stand side by side, from the left.
     is_spaced_out = not all(map(str.strip, above[: _filled(above)])) and end is not None
-    return unnamed or is_spaced_out or 3 * len(set(names)) <= 2 * len(names) + 1
+    many_repeat = 3 * len(set(names)) <= 2 * len(names) + 1
+    return unnamed or is_spaced_out or many_repeat
 
 
 def _continues(header: Sequence[Row], rows: Sequence[Row]) -> bool:
