@@ -188,3 +188,28 @@ def test_nothing_overflows_a_narrow_screen(page, show, find, save, orders, width
     show(find(save(["order_id", "amount" * 20, "weight"], orders[1], "orders" * 20 + ".csv")))
     for part in ("html", "#scroller"):
         assert page.locator(part).evaluate("part => part.scrollWidth <= part.clientWidth")
+
+
+CHARACTERS_FROM_THE_LEFT = """element => {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), placed = [];
+  for (let node; (node = walker.nextNode()); ) {
+    for (let at = 0; at < node.length; at++) {
+      const range = new Range();
+      range.setStart(node, at);
+      range.setEnd(node, at + 1);
+      placed.push([range.getBoundingClientRect().left, node.data[at]]);
+    }
+  }
+  return placed.sort((a, b) => a[0] - b[0]).map((each) => each[1]).join("");
+}"""
+
+
+def test_a_value_keeps_its_order_beside_an_arabic_name_and_a_row_shows_its_line(
+    page, save, orders, lotus, tmp_path
+):
+    _, rows = orders
+    rows[7][1] = -7000
+    lotus("detect", save(["id", "الرصيد", "weight"], [[], [], *rows]), "--out", tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert "-7,000" in row(page, 8).locator(".reason").evaluate(CHARACTERS_FROM_THE_LEFT)
+    assert row(page, 8).locator(".line").text_content() == "line 11"

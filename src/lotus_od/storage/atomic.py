@@ -52,7 +52,8 @@ def locked(path: Path) -> Iterator[None]:
     target = path.resolve()
     with _naming(path):
         target.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(target.with_name(f".{target.name}{_LOCK}")).acquire()
+        # The empty lock file stays, and a colleague must be able to open it.
+        lock = FileLock(target.with_name(f".{target.name}{_LOCK}"), mode=0o666).acquire()
     with lock:
         yield
 
