@@ -64,7 +64,7 @@ def _sums(
     skew: np.ndarray,
     lean: np.ndarray,
 ) -> np.ndarray:
-    size, out = len(surprise) - 1, np.zeros((len(below), 9), np.float32)
+    size, out = len(surprise) - 1, np.zeros((len(below), len(SUMS)), np.float32)
     for row in range(len(below)):
         total = out[row]
         for j in range(len(weight)):

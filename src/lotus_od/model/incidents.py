@@ -62,11 +62,12 @@ class KnownIncidents:
     def telling_columns(self, matrix: np.ndarray) -> list[list[str]]:
         """For each row, the columns in which an ordinary value would make it least like them."""
         features, columns = self._features(matrix), np.array(self.conversion.columns)
-        residuals, names = self.misfit.residuals(features[:, : len(columns)]), np.unique(columns)
+        residuals = self.misfit.residuals(features[:, : len(columns)])
+        names = np.unique(columns[columns != ""])
         # A misfit is put down to the cells that fit the others worst.
         fits_worst = residuals >= 0.9 * residuals.max(axis=1, keepdims=True)
         as_it_is, drops = self.forest.likeness(features), []
-        for name in (names := names[names != ""]):
+        for name in names:
             ordinary = features.copy()
             ordinary[:, np.flatnonzero(columns == name)] = 0
             ordinary[fits_worst[:, columns == name].any(axis=1), len(columns) :] = 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from lotus_od.recognition.memory import Memory
 from lotus_od.recognition.pairing import MAX_CANDIDATES, by_shape, by_transport, pair_costs
-from lotus_od.recognition.shapes import MAX_ROWS, Shapes, rank_correlations, usable_values
+from lotus_od.recognition.shapes import Shapes, rank_correlations, sampled_rows, usable_values
 from lotus_od.tables.columns.features import Feature
 
 SHORTLIST = 4
@@ -58,8 +58,7 @@ class Match:
 
 class NewTable:
     def __init__(self, X: np.ndarray, features: Sequence[Feature]) -> None:
-        rows = np.random.default_rng(0).permutation(len(X))[:MAX_ROWS]
-        self._positions, self._values = usable_values(X[rows], features)
+        self._positions, self._values = usable_values(X[sampled_rows(len(X))], features)
         self._features = [features[at] for at in self._positions]
         self._shapes = Shapes.of(self._values, self._features) if self._features else None
 

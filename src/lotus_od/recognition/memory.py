@@ -8,7 +8,7 @@ import numpy as np
 
 from lotus_od.recognition import misfit
 from lotus_od.recognition.forest import Forest, extra_trees
-from lotus_od.recognition.shapes import MAX_ROWS, Shapes, rank_correlations, usable_values
+from lotus_od.recognition.shapes import Shapes, rank_correlations, sampled_rows, usable_values
 from lotus_od.storage.codec import require
 from lotus_od.tables.columns.features import Feature
 
@@ -41,7 +41,7 @@ class Memory:
         positions, values = usable_values(X, features)
         if not len(positions):
             return None
-        rows = np.random.default_rng(0).permutation(len(X))[:MAX_ROWS]
+        rows = sampled_rows(len(X))
         shapes = Shapes.of(values[rows], [features[at] for at in positions])
         standard = ((values - shapes.centre) / shapes.spread).clip(-1e30, 1e30)
         kept = np.arange(len(positions))

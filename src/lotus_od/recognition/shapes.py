@@ -122,6 +122,11 @@ class Shapes:
         )
 
 
+def sampled_rows(n_rows: int) -> np.ndarray:
+    """The rows from which a table's shapes and correlations are taken."""
+    return np.random.default_rng(0).permutation(n_rows)[:MAX_ROWS]
+
+
 def usable_values(X: np.ndarray, features: Sequence[Feature]) -> tuple[np.ndarray, np.ndarray]:
     """Where the features are that vary and are not dates, and their values times their signs."""
     signs = np.array([each.sign for each in features])
