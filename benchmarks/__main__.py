@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import grid, interfaces, transport
+from benchmarks import grid, interfaces, review, transport
 
 
 def cell(value: object) -> str:
@@ -13,12 +13,15 @@ def cell(value: object) -> str:
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("sections", nargs="*", help="python, process, streaming, grid, transport")
+parser.add_argument(
+    "sections", nargs="*", help="python, process, review, streaming, grid, transport"
+)
 parser.add_argument("--tables", type=Path, help="a folder of .npz tables for the transport pairs")
 arguments = parser.parse_args()
 sections = {
     "python": interfaces.in_python,
     "process": interfaces.whole_process,
+    "review": review.measure,
     "streaming": interfaces.streaming,
     "grid": grid.measure,
     "transport": lambda: transport.measure(arguments.tables),

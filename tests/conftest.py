@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -84,13 +85,36 @@ def kedro():
 
 
 @pytest.fixture(scope="session")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    chromium = next(filter(None, map(shutil.which, names)), None)
-    if chromium is None:
-        pytest.skip("there is no chromium on PATH")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="session")
+def launch(downloads):
+    """Start the browser of this name that is on PATH, once."""
+    programs = {
+        "chromium": ("chromium", "chromium-browser", "google-chrome"),
+        "firefox": ("firefox-esr", "firefox"),
+    }
+
+    @cache
+    def launch(name):
+        path = next(filter(None, map(shutil.which, programs[name])), None)
+        if path is None:
+            pytest.skip(f"there is no {name} on PATH")
+        # This channel drives an unpatched Firefox.
+        channel = "moz-firefox" if name == "firefox" else None
+        return getattr(playwright, name).launch(
+            executable_path=path, channel=channel, downloads_path=downloads
+        )
+
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield launch
+
+
+@pytest.fixture(scope="session")
+def browser(launch):
+    return launch("chromium")
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,6 @@ evaluation:
     rows: [200, 5000]
     columns: [3, 5, 10, 20, 50]
   analyst:
-    rounds: 6
-    rows_per_round: 5
+    rounds: 30
+    rows_per_round: 1
     wrong_shares: [0.0, 0.1]

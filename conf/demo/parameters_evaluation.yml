@@ -10,6 +10,9 @@ evaluation:
     ranks: [1, 2, 6]
   search_budgets: [5, 20, 50]
   generated_tables: 2
+  analyst:
+    rounds: 3
+    rows_per_round: 10
   noise:
     rows: [500]
     columns: [3, 50]

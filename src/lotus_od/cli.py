@@ -10,6 +10,8 @@ from lotus_od import __version__, console
 from lotus_od.errors import LotusError, describe_for_user, printable
 
 if TYPE_CHECKING:
+    from lotus_od.detection import Job
+    from lotus_od.outputs import Outputs
     from lotus_od.tables import ReadOptions
 
 # Kedro looks here for commands to add to its own, and fails if this name is missing.
@@ -78,6 +80,17 @@ _results = _options(
     ),
     click.option("--label", metavar="COLUMN", help="Check the scores against this unseen column."),
 )
+_fitting = _options(
+    _columns,
+    click.option("--contamination", type=float, help="Flag this share of the rows."),
+    click.option("--n-outliers", type=int, help="Flag this many rows."),
+    click.option("--entity", metavar="COLUMN", help="The column that tells series apart."),
+    click.option("--time", metavar="COLUMN", help="The column that puts a series in order."),
+    click.option("--verdicts", type=PATH, help="Learn from a file of reviewed rows."),
+    click.option("--verdicts-encoding", help="Its text encoding, if it is not UTF-8."),
+    click.option("--knowledge", type=PATH, help="A knowledge base, in place of the shipped one."),
+    click.option("--seed", type=int, default=0, help="The seed of all sampling."),
+)
 
 
 def _say(text: str) -> None:
@@ -100,18 +113,41 @@ def main() -> None:
 @main.command()
 @click.argument("file", type=PATH)
 @_results
-@_columns
-@click.option("--contamination", type=float, help="Flag this share of the rows.")
-@click.option("--n-outliers", type=int, help="Flag this many rows.")
-@click.option("--entity", metavar="COLUMN", help="The column that tells series apart.")
-@click.option("--time", metavar="COLUMN", help="The column that puts a series in order.")
-@click.option("--verdicts", type=PATH, help="Learn from a file of reviewed rows.")
-@click.option("--verdicts-encoding", help="Its text encoding, if it is not UTF-8.")
-@click.option("--knowledge", type=PATH, help="A knowledge base, in place of the shipped one.")
+@_fitting
 @click.option("--method", type=click.Choice(["default", "paper"]), default="default")
-@click.option("--seed", type=int, default=0, help="The seed of all sampling.")
 @_reading
-def detect(
+def detect(**options: Any) -> None:
+    """Find what is wrong in FILE; write scores, findings, a report and the model.
+
+    Give - for FILE to read standard input.
+    """
+    from lotus_od.outputs import write_results
+    from lotus_od.report.terminal import summary
+
+    job, outputs = _job(**options)
+    results = job.run()
+    write_results(results, outputs)
+    _say(f"{summary(results)}\nWrote {', '.join(map(str, outputs.written))}")
+
+
+@main.command()
+@click.argument("file", type=PATH)
+@_results
+@_fitting
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default a free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+@_reading
+def review(port: int, no_browser: bool, **options: Any) -> None:
+    """Review FILE on a live page: mark a row, and the others are ranked again.
+
+    It writes what detect does, and verdicts.csv. Run it again to go on where you stopped.
+    """
+    from lotus_od.live.running import review_live
+
+    review_live(*_job(**options), port, not no_browser, _say)
+
+
+def _job(
     file: Path,
     out: Path,
     scores_format: str,
@@ -120,29 +156,18 @@ def detect(
     verdicts_encoding: str | None,
     knowledge: Path | None,
     **options: Any,
-) -> None:
-    """Find what is wrong in FILE; write scores, findings, a report and the model.
-
-    Give - for FILE to read standard input.
-    """
-    from lotus_od import KnowledgeBase, detection
-    from lotus_od.model.choice import choose_detectors
-    from lotus_od.model.sample import FitSample
+) -> tuple["Job", "Outputs"]:
+    from lotus_od import KnowledgeBase
+    from lotus_od.detection import Job
     from lotus_od.model.settings import Settings
-    from lotus_od.outputs import output_paths, write_results
-    from lotus_od.report.terminal import summary
+    from lotus_od.outputs import output_paths
     from lotus_od.tables import ReadOptions, open_table
 
     source = open_table(file, _read_options(options))
     reviewed = open_table(verdicts, ReadOptions(encoding=verdicts_encoding)) if verdicts else None
-    settings, known = Settings.of(label, **options), KnowledgeBase.of(knowledge)
+    job = Job(source, Settings.of(label, **options), KnowledgeBase.of(knowledge), label, reviewed)
     tables = [source, reviewed] if reviewed else [source]
-    outputs = output_paths(out, scores_format, tables, knowledge, with_model=True)
-    sample = FitSample.of(source, settings.columns, settings.seed)
-    choice = choose_detectors(sample, known, settings)
-    results = detection.fit_and_inspect(source, sample, choice, known, settings, label, reviewed)
-    write_results(results, outputs)
-    _say(f"{summary(results)}\nWrote {', '.join(map(str, outputs.written))}")
+    return job, output_paths(out, scores_format, tables, knowledge, with_model=True)
 
 
 @main.command()

@@ -1,18 +1,47 @@
 """The main job's steps: from a file to results."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from lotus_od.errors import LotusError
 from lotus_od.knowledge import KnowledgeBase
-from lotus_od.model.fitted import Model
+from lotus_od.model.choice import choose_detectors
+from lotus_od.model.fitted import PAPER_TAKES_NO_VERDICTS, Model
+from lotus_od.model.review_order import review_order
+from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import FitSample
+from lotus_od.model.scan import Scan, fits_in_memory
 from lotus_od.model.settings import Settings
 from lotus_od.results import Results, Review
+from lotus_od.review import attach_verdicts
 from lotus_od.selection import Recommendation
 from lotus_od.tables import ColumnOptions, TableSource
 from lotus_od.tables.names import loose
 
 _MIN_ROWS_TO_DIFFER = 10
+_QUEUED = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A file to fit and inspect. Kedro takes the same steps in separate nodes."""
+
+    source: TableSource
+    settings: Settings
+    knowledge: KnowledgeBase
+    label: str | None = None
+    verdicts: TableSource | None = None
+
+    def sample(self) -> FitSample:
+        return FitSample.of(self.source, self.settings.columns, self.settings.seed)
+
+    def run(self) -> Results:
+        sample, knowledge, settings = self.sample(), self.knowledge, self.settings
+        choice = choose_detectors(sample, knowledge, settings)
+        return fit_and_inspect(
+            self.source, sample, choice, knowledge, settings, self.label, self.verdicts
+        )
 
 
 def fit_and_inspect(
@@ -25,21 +54,32 @@ def fit_and_inspect(
     verdicts: TableSource | None = None,
 ) -> Results:
     """Fit a model on `source`, let it learn from any `verdicts`, and inspect `source` with it."""
-    fitting = source, sample, recommendation, knowledge, settings
-    model, scan = Model.fit(*fitting, inspect=verdicts is None)
-    if verdicts is None:
-        return Results(source, model, model.inspect(source, scan)).checked_against(label)
-    from lotus_od.review import attach_verdicts
+    review = attach_verdicts(verdicts, source, sample.encoder) if verdicts else Review()
+    if len(review.rows) and recommendation.method == "paper":
+        raise LotusError(PAPER_TAKES_NO_VERDICTS)
+    kept = review.rows
+    if len(kept) and fits_in_memory(source, sample.encoder):
+        kept = np.arange(source.n_rows)
+    model, scan = Model.fit(source, sample, recommendation, knowledge, settings, True, kept)
+    return reviewed_results(source, model, scan, review).checked_against(label)
 
-    review: Review = attach_verdicts(verdicts, source, sample.encoder)
-    if len(review.rows):
-        # Where verdicts disagree on rows that look the same to the model, "outlier" stands.
-        outliers_last = np.argsort(review.is_outlier, kind="stable")
-        model = model.corrected(
-            source.take(review.rows)[outliers_last], review.is_outlier[outliers_last]
-        )
+
+def reviewed_results(source: TableSource, model: Model, scan: Scan, review: Review) -> Results:
+    """`scan` is that of the fit. It has judged `in_table` all rows, or else the reviewed ones."""
+    if not len(review.rows):
+        return Results(source, model, model.inspect(source, scan), review)
+    judged = scan.in_table
+    assert judged is not None
+    has_all = len(judged) == source.n_rows
+    reviewed = Reviewed.of(judged[review.rows] if has_all else judged, review.is_outlier)
+    model = model.with_reviewed(reviewed)
     inspection = model.inspect(source, verdicts=(review.rows, review.is_outlier))
-    return Results(source, model, inspection, review).checked_against(label)
+    results = Results(source, model, inspection, review)
+    if not has_all:
+        return results
+    unreviewed = np.delete(np.arange(len(judged)), review.rows)
+    queue = review_order(model.reviewable_scorer, judged, unreviewed, _QUEUED)
+    return replace(results, queue=queue)
 
 
 def inspect_new_file(

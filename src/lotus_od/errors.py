@@ -9,6 +9,10 @@ class LotusError(ValueError):
     """Bad input or settings. The message names the cause and, where there is one, the fix."""
 
 
+class NoRowsError(LotusError):
+    """A file has a header and nothing else."""
+
+
 def require_extra(module: str, extra: str) -> None:
     """Stop with the name of the extra that provides `module`, unless it is installed."""
     if find_spec(module) is None:

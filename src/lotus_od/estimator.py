@@ -140,6 +140,18 @@ class Lotus(OutlierMixin, BaseEstimator):
         return self._adopt(self._model.corrected(table, verdicts.astype(bool)))
 
     @fork_safe
+    def to_review(self, n: int = 10) -> np.ndarray:
+        """The positions, from 0, of the `n` fitted rows to look at next, the best first.
+
+        At first they are those with the highest scores. After `feedback`, they are the unreviewed
+        rows that are likeliest to be outliers, or that least is known about.
+        """
+        check_is_fitted(self)
+        if not isinstance(n, Integral) or n < 0:
+            raise LotusError(f"n must be a whole number from 0 up, not {n!r}.")
+        return self._model.to_review(int(n))
+
+    @fork_safe
     def adapt(self, X: Any, decimal: str | None = None, date_order: str | None = None) -> list[str]:
         """Prepare to score `X`, which may be spelt differently or come from another period.
 

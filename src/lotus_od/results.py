@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lotus_od.model.findings import reasons
 from lotus_od.model.fitted import Model
 from lotus_od.model.inspection import Inspection
 from lotus_od.model.scan import placed_chunks
@@ -41,21 +40,30 @@ class LabelCheck:
 
 @dataclass(frozen=True, eq=False)
 class Review:
-    """Verdicts, attached to the sorted positions of their rows in a file."""
+    """Verdicts, attached to the sorted positions of their rows in a file.
+
+    `places` has each one's position in the verdicts file, and `left_out` the positions there of
+    those that fit no one row.
+    """
 
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     is_outlier: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     notes: tuple[str, ...] = ()
+    places: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    left_out: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    """`queue` has the rows to review next, where verdicts make that differ from their ranks."""
+
     source: TableSource
     model: Model
     inspection: Inspection
     review: Review = field(default_factory=Review)
     label_check: LabelCheck | None = None
     remarks: tuple[str, ...] = ()
+    queue: np.ndarray | None = None
 
     @property
     def scores(self) -> np.ndarray:
@@ -104,8 +112,10 @@ class Results:
         )
         return replace(self, label_check=check)
 
-    def oddest_unreviewed(self, count: int) -> np.ndarray:
-        """The positions of the `count` oddest rows that have no verdict, oddest first."""
+    def to_review(self, count: int) -> np.ndarray:
+        """The positions of up to `count` rows that have no verdict, the best to review first."""
+        if self.queue is not None:
+            return self.queue[:count]
         rows = np.flatnonzero(self.ranks <= count + len(self.review.rows))
         rows = np.setdiff1d(rows, self.review.rows)
         return rows[np.argsort(self.ranks[rows])][:count]
@@ -115,12 +125,15 @@ class Results:
         order = np.argsort(positions)
         return self.source.take(positions[order])[np.argsort(order)]
 
-    def reasons(self, positions: np.ndarray, rows: pl.DataFrame) -> list[str]:
-        """A reason for each of the file's `rows`, which are at `positions`, flagged or not."""
-        told = reasons(self.inspection.suspicions, positions)
-        if len(rest := told.is_null().arg_true()):
-            told = told.scatter(rest, self.model.explain(rows[rest]))
-        return told.to_list()
+    def findings_at(self, positions: np.ndarray, rows: pl.DataFrame) -> pl.DataFrame:
+        """At least one finding on each of the file's `rows`, which are at `positions`."""
+        found = self.inspection.suspicions.filter(pl.col("row").is_in(positions.tolist()))
+        rest = np.flatnonzero(~np.isin(positions, found["row"].to_numpy()))
+        return (
+            pl.concat([found, self.model.unusual(rows[rest], positions[rest])])
+            if len(rest)
+            else found
+        )
 
     def with_lines(self, reason: str) -> str:
         """Where a reason names another row, add that row's line in the file."""

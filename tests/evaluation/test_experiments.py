@@ -4,17 +4,17 @@ import pytest
 
 from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.evaluation import analyst, later_tables
-from lotus_od.evaluation.analyst import Analyst
+from lotus_od.evaluation.analyst import Analyst, Offer
 
 
 def test_the_analyst_reviews_the_top_new_rows_and_errs_as_often_as_asked():
-    y, first, heard = (np.arange(100) % 10 == 0).astype(int), -np.arange(100.0), []
+    y, first, heard = (np.arange(100) % 10 == 0).astype(int), Offer(-np.arange(100.0)), []
 
     def update(rows, verdicts):
         heard.append((rows, verdicts))
         return first
 
-    review = Analyst(wrong_share=0.1).review((first, update), y, seed=0)
+    review = Analyst(6, 5, wrong_share=0.1).review((first, update), y, seed=0)
 
     rows, verdicts = heard[-1]
     assert [len(rows) for rows, _ in heard] == [5, 10, 15, 20, 25, 30]
@@ -26,8 +26,10 @@ def test_the_analyst_reviews_the_top_new_rows_and_errs_as_often_as_asked():
 
 def test_each_round_follows_the_updated_scores():
     y = (np.arange(100) >= 60).astype(int)
-    review = Analyst().review((-np.arange(100.0), lambda *_: np.arange(100.0)), y, seed=0)
-    assert review == {"found": 25, "roc_auc_before": 0.0, "roc_auc_after": 1.0}
+    first, rising = Offer(-np.arange(100.0)), np.arange(100.0)
+    review = Analyst().review((first, lambda *_: Offer(rising)), y, seed=0)
+    assert review == {"found": 29, "roc_auc_before": 0.0, "roc_auc_after": 1.0}
+    assert Analyst().review((first, lambda *_: Offer(rising, np.arange(20))), y, 0)["found"] == 10
 
 
 @pytest.mark.parametrize("name", ["coniferest PineForest", "coniferest AADForest"])
@@ -36,8 +38,8 @@ def test_coniferest_gets_scores_and_verdicts_the_right_way_round(name):
     X[:12] += [9, 0]
     X[12:24] -= [9, 0]
     first, update = analyst.RANKERS[name][0](X, None, 0)
-    assert first[:24].mean() > first[24:].mean()
-    after = update(np.r_[0:5, 12:17], np.arange(10) < 5)
+    assert first.scores[:24].mean() > first.scores[24:].mean()
+    after = update(np.r_[0:5, 12:17], np.arange(10) < 5).scores
     assert after[5:12].min() > after[17:24].max()
 
 

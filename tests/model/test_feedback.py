@@ -1,9 +1,14 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
 
 from lotus_od import Lotus, LotusError
+from lotus_od.model.correction import Posterior, prior
+from lotus_od.model.judgement import row_scores
+from lotus_od.model.row_space import NEAR
 
 WANTED, HARMLESS = np.arange(40), np.arange(40, 80)
 
@@ -87,3 +92,52 @@ def test_an_alarm_that_is_dismissed_twice_falls_silent(X):
 
 def test_verdicts_overrule_a_count(X):
     assert Lotus(n_outliers=3).fit(X).feedback(X[:6], [1] * 6).labels_[:6].all()
+
+
+def test_the_rows_to_review_start_with_the_highest_and_follow_the_verdicts(X):
+    model, reviewed = Lotus().fit(X), []
+    np.testing.assert_array_equal(model.to_review(5), np.argsort(-model.decision_scores_)[:5])
+    by_score = np.isin(model.to_review(30), WANTED).sum()
+    for _ in range(30):
+        reviewed += model.to_review(1).tolist()
+        model.feedback(X[reviewed[-1:]], [reviewed[-1] in WANTED])
+    assert len(set(reviewed)) == 30
+    assert np.isin(reviewed, WANTED).sum() >= 24 > 2 * by_score
+    assert sorted([*model.to_review(5000), *reviewed]) == list(range(len(X)))
+    assert len(model.to_review(0)) == 0
+
+
+def test_the_posterior_is_that_of_a_dense_gaussian_process(X):
+    model = Lotus().fit(X).feedback(X[::70], np.arange(29) % 3 == 0)._model
+    space, reviewed = model.scorer.correction.space, model.scorer.reviewed
+    seen, rows = space.place(reviewed.judged), space.place(model.judged[:50])
+
+    def covariance(a, b):
+        nearness = np.exp(-cdist(a.points, b.points, "cityblock") / space.width)
+        return a.features.toarray() @ b.features.toarray().T + NEAR * nearness
+
+    gain = covariance(rows, seen) @ np.linalg.inv(covariance(seen, seen) + 0.075 * np.eye(29))
+    before = prior(row_scores(reviewed.judged.oddness, reviewed.judged.probability))
+    mean = gain @ (np.where(reviewed.is_outlier, 1, -0.175) - before)
+    variance = np.diag(covariance(rows, rows) - gain @ covariance(seen, rows))
+    correction = model.scorer.correction
+    np.testing.assert_allclose(correction.change(rows) + correction.centre, mean, atol=1e-4)
+    np.testing.assert_allclose(Posterior(space, reviewed).deviation(rows) ** 2, variance, atol=1e-4)
+
+
+def test_upholding_a_finding_on_an_unscored_cell_flags_no_other_row():
+    codes = [f"AB-{at:04}" for at in range(600)]
+    codes[7] = "ab/7?"
+    table = pl.DataFrame({"code": codes, "size": np.resize(["S", "M", "L"], 600)})
+    model = Lotus().fit(table)
+    assert np.flatnonzero(model.labels_).tolist() == [7]
+    assert np.flatnonzero(model.feedback(table[7], [1]).labels_).tolist() == [7]
+
+
+def test_dismissing_duplicates_in_a_file_quietens_that_check(X, tmp_path, lotus):
+    table = pl.DataFrame(X[100:600].round(4))
+    pl.concat([table, table[:5]]).write_csv(tmp_path / "table.csv")
+    table[:2].with_columns(verdict=pl.lit("normal")).write_csv(tmp_path / "verdicts.csv")
+    arguments = "detect", tmp_path / "table.csv", "--out", tmp_path / "out"
+    assert "same as row" in lotus(*arguments)
+    assert "same as row" not in lotus(*arguments, "--verdicts", tmp_path / "verdicts.csv")

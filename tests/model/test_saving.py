@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -71,10 +72,16 @@ def test_models_of_format_1_keep_their_labels_also_when_saved_again(tmp_path):
 
 
 @pytest.mark.parametrize("version", [2, 3])
-def test_a_later_model_scores_as_when_it_was_saved(version):
+def test_a_model_of_format_2_or_3_keeps_its_fit_and_learns_its_verdicts_again(version, tmp_path):
     stored = json.loads((STORED / f"model-{version}.json").read_text())
-    scores = Lotus.load(STORED / f"model-{version}").decision_function(pd.DataFrame(stored["rows"]))
-    np.testing.assert_allclose(scores, stored["scores"], atol=1e-4)
+    Lotus.load(STORED / f"model-{version}").save(tmp_path / "model")
+    loaded, rows = Lotus.load(tmp_path / "model"), pd.DataFrame(stored["rows"])
+    assert loaded.predict(rows).tolist() == stored["labels"]
+    model = loaded._model
+    assert model.scorer.reviewed.is_outlier.tolist() == [True, False]
+    bare = replace(model, scorer=replace(model.scorer, reviewed=None, correction=None))
+    scores = Lotus.of(bare).decision_function(rows)
+    np.testing.assert_allclose(scores, stored["scores_without_verdicts"], atol=1e-4)
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

@@ -1,30 +1,12 @@
+"""The saved report, in a browser."""
+
 import csv
 
 import numpy as np
 import polars as pl
 import pytest
-from click.testing import CliRunner
-
-from lotus_od.cli import main
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
-
-
-def listed(page):
-    return [int(text) for text in page.locator("#rows .open").all_text_contents()]
-
-
-def row(page, number):
-    return page.locator("#rows tbody").filter(has=page.get_by_label(f"Row {number}:"))
-
-
-def mark(page, number, verdict):
-    row(page, number).get_by_role("button", name=verdict).click()
-
-
-def marks(page):
-    pairs = "all => all.map(b => [b.querySelector('.open').textContent, b.dataset.verdict])"
-    return {int(n): v for n, v in page.locator("#rows tbody").evaluate_all(pairs) if v}
 
 
 def records(path):
@@ -36,7 +18,17 @@ def attached(findings):
     return dict(zip(findings.review.rows + 1, findings.review.is_outlier, strict=True))
 
 
-def test_the_whole_loop_through_the_command_line(page, save, download, tmp_path):
+def is_in_view(part):
+    """Whether its middle is on the screen, with nothing over it."""
+    return part.evaluate(
+        """part => {
+          const { x, y, width, height } = part.getBoundingClientRect();
+          return part.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        }"""
+    )
+
+
+def test_the_whole_loop_through_the_command_line(report, save, download, lotus, tmp_path):
     rng = np.random.default_rng(0)
     values = rng.normal(size=(600, 4)).round(3)
     values[:12, 0] += 6  # Odd, and what the analyst is after.
@@ -45,92 +37,112 @@ def test_the_whole_loop_through_the_command_line(page, save, download, tmp_path)
     rows = [[f"{at + 1:05}", *cells, f"={at}+{MARKUP}"] for at, cells in enumerate(values)]
 
     def detect(*options):
-        arguments = ["detect", save(header, rows), "--out", tmp_path / "out", *options]
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        page.goto((tmp_path / "out" / "report.html").as_uri())
+        lotus("detect", save(header, rows), "--out", tmp_path / "out", *options)
+        report.open((tmp_path / "out" / "report.html").as_uri())
         scores = pl.read_csv(tmp_path / "out" / "scores.csv").sort("order_id")
         return scores["outlier_rank"].to_numpy()
 
     before = detect()
     verdicts = dict.fromkeys([1, 2, 3, 4], "outlier") | dict.fromkeys([13, 14, 15, 16], "normal")
     for number, verdict in verdicts.items():
-        mark(page, number, verdict)
-    page.reload()
-    assert marks(page) == verdicts
+        report.mark(number, verdict.title())
 
     rows.reverse()
     rows += [[f"{at:05}", *rng.normal(size=4).round(3), f"new {at}"] for at in range(601, 650)]
-    after = detect("--verdicts", download())
-    assert "Applied 8 of the 8 verdicts" in page.inner_text("#notes")
-    assert marks(page) == {601 - number: verdict for number, verdict in verdicts.items()}
-    assert set(listed(page)[-8:]) == set(marks(page))
+    after = detect("--verdicts", download(), "--ignore", "=d")
+    assert "Applied 8 of the 8 verdicts" in report.text("#notes")
+    assert report.text("#tally") == "4 outlier, 4 normal"
+    assert report.marks() == {601 - number: verdict for number, verdict in verdicts.items()}
+    assert set(report.listed()[-8:]) == set(report.marks())
     assert after[4:12].mean() < before[4:12].mean()
     assert after[16:24].mean() > before[16:24].mean()
 
-    page.evaluate("localStorage.clear()")
-    page.reload()
-    page.keyboard.press("o")
+    report.press("o")
     assert len(records(download())) == 1 + 9
 
 
-def test_sorting_filtering_and_the_map(page, show, find, save, orders):
+def test_sorting_filtering_and_choosing_a_cause(report, page, show, find, save, orders):
     findings = find(save(*orders))
     show(findings)
     by_score = (np.argsort(-findings.scores)[:100] + 1).tolist()
-    assert listed(page) == by_score
-    assert row(page, 8).locator(".reason").inner_text().startswith("amount 9,400 (typical")
-    page.get_by_role("button", name="Row", exact=True).click()
-    assert listed(page) == sorted(by_score)
-    page.locator("[data-sort=number]").press("Enter")
-    assert listed(page) == sorted(by_score, reverse=True)
+    assert report.listed() == by_score
+    assert report.row(8).locator(".reason").inner_text().startswith("amount 9,400 (typical")
+    page.select_option("#sort", "number")
+    assert report.listed() == sorted(by_score)
+    report.cause("amount is far above").locator(".choose").click()
+    assert report.listed() == [8, 34]
+    page.get_by_role("button", name="Show all causes").click()
     page.select_option("#show", "flagged")
-    assert sorted(listed(page)) == (np.flatnonzero(findings.flagged) + 1).tolist()
+    assert report.listed() == (np.flatnonzero(findings.flagged) + 1).tolist()
     page.locator("#search").press_sequentially("no such row")
-    assert listed(page) == []
+    assert report.listed() == []
     page.fill("#search", "WEIGHT 00021")
-    assert (listed(page), marks(page)) == ([21], {})
-
-    page.locator(f"#map [data-row='{by_score.index(8)}']").click()
-    assert page.inner_text(".current .open") == "8"
-    assert row(page, 8).locator("dd").all_inner_texts() == list(map(str, orders[1][7]))
+    assert (report.listed(), report.marks()) == ([21], {})
 
 
-def test_marking_by_keyboard(page, show, find, save, orders):
+def test_marking_by_keyboard_and_a_reload_keeps_rows_in_place(report, show, find, save, orders):
     show(find(save(*orders)))
-    first = listed(page)
-    for key in ["o", "n", "ArrowDown", "O", "o", "k", "u", "Control+o", "Enter"]:
-        page.keyboard.press(key)
-    assert marks(page) == {first[0]: "outlier", first[1]: "normal", first[3]: "outlier"}
-    assert page.inner_text("#tally") == "2 outlier, 1 normal"
-    assert row(page, first[4]).locator("dl").is_visible()
-    page.reload()
-    assert listed(page)[:2] == [first[2], first[4]]
+    first = report.listed()
+    report.press("o", "n", "ArrowDown", "O", "o", "k", "u", "j", "n", "z", "Enter")
+    marked = {first[0]: "outlier", first[1]: "normal", first[3]: "outlier"}
+    assert report.marks() == marked
+    assert report.text("#tally") == "2 outlier, 1 normal"
+    assert report.row(first[5]).locator(".cells").is_visible()
+    report.reload()
+    assert (report.listed(), report.marks(), report.current()) == (first, marked, first[2])
 
 
-def test_marks_follow_their_rows_and_stay_with_their_table(page, show, find, save, orders):
+def test_keys_work_after_a_click_in_the_dropdown_and_in_russian(
+    report, page, show, find, save, orders
+):
+    show(find(save(*orders)))
+    first = report.listed()
+    report.mark(first[0], "Outlier")
+    report.press("Enter")
+    assert report.row(first[0]).locator(".cells").is_visible()
+    page.focus("#show")
+    report.press("j")
+    page.focus("#show")
+    report.press("n")
+    page.dispatch_event("body", "keydown", {"key": "щ", "code": "KeyO", "bubbles": True})
+    assert report.marks() == dict(zip(first, ["outlier", "normal", "outlier"], strict=False))
+    assert page.input_value("#show") == "all"
+
+
+def test_marks_belong_to_one_report(report, page, show, find, save, orders, download):
     header, rows = orders
     show(find(save(header, rows)))
-    mark(page, 8, "Outlier")
+    report.mark(8, "Outlier")
+    report.mark(21, "Normal")
     assert "9400" not in page.evaluate("JSON.stringify(localStorage)")
-    show(find(save(header, rows, "other.csv")))
-    assert marks(page) == {}
-    show(find(save(header, [[order, amount + 1, weight] for order, amount, weight in rows])))
-    assert page.locator("#download").is_disabled()
-    show(find(save(header, rows[::-1])))
-    assert marks(page) == {393: "outlier"}
+    download()
+    rows[7][1] = 94  # The cell is corrected.
+    show(find(save(header, rows)))
+    assert (report.marks(), report.text("#tally")) == ({}, "No verdicts yet")
+    assert not page.is_visible("#offer")
+    report.mark(34, "Outlier")
+    assert [line[0] for line in records(download())] == ["order_id", "00034"]
 
 
-def test_a_verdicts_file_and_a_mark_give_way_to_the_later(page, show, find, save, orders, download):
+def test_the_verdicts_file_wins_and_later_marks_are_offered(
+    report, page, show, find, save, orders, download
+):
     table = save(*orders)
     show(find(table))
-    mark(page, 8, "Outlier")
-    show(find(table, save(["order_id", "verdict"], [[8, "normal"], [21, "yes"]], "edited.csv")))
-    assert marks(page) == {8: "normal", 21: "outlier"}
-    mark(page, 8, "Outlier")
-    mark(page, 21, "Outlier")  # A second click takes the mark off.
-    page.reload()
-    assert attached(find(table, download())) == {8: True}
+    report.mark(8, "Outlier")
+    report.mark(21, "Outlier")
+    verdicts = download()
+    report.mark(21, "Normal")
+    assert report.text("#progress") == "1 change not yet downloaded."
+    verdicts.write_text(verdicts.read_text("utf-8").replace("outlier", "normal", 1), "utf-8")
+    show(find(table, verdicts))
+    assert report.marks() == {8: "normal", 21: "outlier"}
+    page.get_by_role("button", name="Use them here").click()
+    report.reload()
+    assert report.marks() == {8: "normal", 21: "normal"}
+    assert not page.is_visible("#offer")
+    report.mark(21, "Normal")  # A second click takes the mark off.
+    assert attached(find(table, download())) == {8: False}
 
 
 def test_the_download_holds_verdicts_on_rows_that_are_not_listed(
@@ -141,17 +153,19 @@ def test_the_download_holds_verdicts_on_rows_that_are_not_listed(
     assert attached(find(table, download())) == earlier
 
 
-def test_rows_too_large_for_the_page_still_take_verdicts(page, show, find, save, orders, download):
+def test_rows_too_large_for_the_page_still_take_verdicts(
+    report, show, find, save, orders, download
+):
     header, rows = orders
     rows = [[*cells, f"{at}" + "x" * 6000 * (at == 7)] for at, cells in enumerate(rows)]
     show(find(save([*header, "log"], rows)))
-    mark(page, 8, "Outlier")
-    mark(page, 21, "Normal")
+    report.mark(8, "Outlier")
+    report.mark(21, "Normal")
     table = save([*header, "log"], rows[::-1])
     assert attached(find(table, download())) == {393: True, 380: False}
 
 
-def test_markup_and_formulas_stay_text(page, show, find, save, orders, download):
+def test_markup_and_formulas_stay_text(report, page, show, find, save, orders, download):
     header = [MARKUP, "{{ 1 + 1 }}<i>", "=cmd|' /C calc'!A0", "note"]
     rows = [[*cells, f"note {at}"] for at, cells in enumerate(orders[1])]
     rows[7][3], rows[20][3] = f'=HYPERLINK("x"),\n{MARKUP}', "x;=1+1"
@@ -159,12 +173,11 @@ def test_markup_and_formulas_stay_text(page, show, find, save, orders, download)
     table = save(header, rows, "<img src=x onerror=alert(1)>.csv")
     show(find(table))
     for number in (8, 21, 34):
-        row(page, number).locator(".open").click()
-        assert row(page, number).locator("dd").all_text_contents() == list(
-            map(str, rows[number - 1])
-        )
-        mark(page, number, "Outlier")
-    assert row(page, 8).locator("dt").all_text_contents() == header
+        report.row(number).locator(".open").click()
+        cells = report.row(number).locator(".cells dd").all_text_contents()
+        assert cells == list(map(str, rows[number - 1]))
+        report.mark(number, "Outlier")
+    assert report.row(8).locator(".cells dt").all_text_contents() == header
     assert page.locator("img, i").count() == 0
     assert table.name in page.title()
     saved = records(download())
@@ -173,21 +186,67 @@ def test_markup_and_formulas_stay_text(page, show, find, save, orders, download)
     assert attached(find(table, download())) == {8: True, 21: True, 34: True}
 
 
-def test_marking_works_where_the_browser_stores_nothing(page, show, find, save, orders, download):
-    page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full') }")
+def test_marking_works_where_the_browser_stores_nothing(
+    report, page, show, find, save, orders, download
+):
     show(find(save(*orders)))
-    mark(page, 8, "Outlier")
-    mark(page, 21, "Normal")
-    assert page.is_visible("#unsaved")
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
+    report.mark(8, "Outlier")
+    report.mark(21, "Normal")
+    assert "does not keep your marks" in report.text("#message")
     assert len(records(download())) == 3
 
 
-@pytest.mark.parametrize("width", [320, 700, 1100])
-def test_nothing_overflows_a_narrow_screen(page, show, find, save, orders, width):
+def test_it_says_what_is_not_listed_and_which_rows_share_a_mark(report, show, find, save, orders):
+    header, rows = orders
+    rows += [[f"{at:05}", 90 + at / 50, 20 + at % 7 / 3] for at in range(401, 1200)]
+    show(find(save(header, [*rows, rows[7]]), n_outliers=588))
+    assert f"lists {len(report.listed())} of the 588 flagged rows" in report.text("#unlisted")
+    assert "Exact copies of this row share its mark" in report.row(8).inner_text()
+    report.mark(8, "Outlier")
+    assert report.marks() == {8: "outlier", 1200: "outlier"}
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory, find):
+    rng = np.random.default_rng(0)
+    values = rng.normal(50, 5, size=(120, 1500)).round(1)
+    values[[10, 20, 30], [1400, 3, 700]] = 9000, 8000, 7000
+    pl.DataFrame(values).write_csv(path := tmp_path_factory.mktemp("wide") / "wide.csv")
+    return find(path)
+
+
+def test_an_open_row_of_a_wide_table_shows_its_odd_cell_and_its_buttons(report, page, show, wide):
+    page.set_viewport_size({"width": 1280, "height": 600})
+    show(wide)
+    for _ in range(report.listed().index(11)):
+        report.press("j")
+    report.press("Enter")
+    odd = report.row(11).locator(".odd-cells .odd").first
+    assert odd.locator("dt, .value").all_inner_texts() == ["column_1400", "9000.0"]
+    assert is_in_view(odd) and is_in_view(report.row(11).locator("figure"))
+    report.press(*"j" * 12, *"k" * 12)
+    assert all(is_in_view(report.row(11).locator(part)) for part in (".open", ".why", ".verdict"))
+
+
+@pytest.mark.parametrize("width", [390, 1100])
+def test_long_names_neither_overflow_nor_cut_off_the_reason(
+    report, page, show, find, save, orders, width
+):
     page.set_viewport_size({"width": width, "height": 700})
-    show(find(save(["order_id", "amount" * 20, "weight"], orders[1], "orders" * 20 + ".csv")))
-    for part in ("html", "#scroller"):
-        assert page.locator(part).evaluate("part => part.scrollWidth <= part.clientWidth")
+    show(find(save(["order_id", "amount" * 90, "weight"], orders[1], "orders" * 20 + ".csv")))
+    report.row(8).locator(".open").click()
+    assert "9,400 (typical" in report.row(8).locator(".reason").inner_text()
+    assert page.locator("html").evaluate("part => part.scrollWidth <= part.clientWidth")
+
+
+@pytest.mark.parametrize("page", ["chromium"], indirect=True)
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_accessibility_linter_finds_nothing(report, page, show, find, save, orders, scheme):
+    page.emulate_media(color_scheme=scheme)
+    show(find(save(*orders)))
+    report.press("o", "n", "Enter")
+    assert report.accessibility_faults() == []
 
 
 CHARACTERS_FROM_THE_LEFT = """element => {
@@ -205,11 +264,10 @@ CHARACTERS_FROM_THE_LEFT = """element => {
 
 
 def test_a_value_keeps_its_order_beside_an_arabic_name_and_a_row_shows_its_line(
-    page, save, orders, lotus, tmp_path
+    report, show, find, save, orders
 ):
     _, rows = orders
     rows[7][1] = -7000
-    lotus("detect", save(["id", "الرصيد", "weight"], [[], [], *rows]), "--out", tmp_path)
-    page.goto((tmp_path / "report.html").as_uri())
-    assert "-7,000" in row(page, 8).locator(".reason").evaluate(CHARACTERS_FROM_THE_LEFT)
-    assert row(page, 8).locator(".line").text_content() == "line 11"
+    show(find(save(["id", "الرصيد", "weight"], [[], [], *rows])))
+    assert "-7,000" in report.row(8).locator(".reason").evaluate(CHARACTERS_FROM_THE_LEFT)
+    assert report.row(8).locator(".line").text_content() == "line 11"

@@ -6,12 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from scipy.spatial.distance import pdist
-from scipy.stats import spearmanr
 
 from lotus_od import Lotus
 from lotus_od.report import report_page
-from lotus_od.report.charts import histogram, map_points
+from lotus_od.report.charts import histogram
 from lotus_od.report.notebook import model_html
 
 HUGE = np.finfo(float).max
@@ -92,17 +90,6 @@ def test_the_histogram_holds_every_row_on_its_side_of_the_threshold(scores):
     for place, label in chart.ticks:
         if abs(place - chart.threshold) > 0.05:
             assert (place > chart.threshold) == (float(label) > threshold)
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_gross_outlier_does_not_flatten_the_map():
-    rng = np.random.default_rng(0)
-    plane = rng.normal(size=(300, 2))
-    matrix = plane @ rng.normal(size=(2, 12))
-    matrix[0] = HUGE
-    points = map_points(matrix, np.zeros(300))
-    assert np.ptp(points[1:], axis=0).min() > 0.25
-    assert spearmanr(pdist(points[1:]), pdist(plane[1:])).statistic > 0.9
 
 
 def test_a_fitted_model_displays_in_a_notebook(find, save, orders):

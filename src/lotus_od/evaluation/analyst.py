@@ -1,7 +1,7 @@
-"""A simulated analyst who reviews the top rows, round after round, and tells the method."""
+"""A simulated analyst who reviews the rows that a method offers, and tells it each verdict."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from itertools import product
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import lotus_od
-from lotus_od.compute import content_key
+from lotus_od.compute import content_key, source_hash
 from lotus_od.corpus.labelled import LabelledTable
 from lotus_od.corpus.suites import Suites
 from lotus_od.errors import require_extra
@@ -24,9 +24,25 @@ from lotus_od.evaluation.trials import Samples
 if TYPE_CHECKING:
     from lotus_od.knowledge import KnowledgeBase
 
-# The first scores, and a function from all rows reviewed so far and their verdicts to new scores.
-Ranking = tuple[np.ndarray, Callable[[np.ndarray, np.ndarray], np.ndarray]]
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """A method's scores, and the rows that it wants reviewed first if not the highest."""
+
+    scores: np.ndarray
+    order: np.ndarray | None = None
+
+    def unreviewed(self, reviewed: np.ndarray) -> np.ndarray:
+        order = np.argsort(-self.scores, kind="stable")
+        if self.order is not None:
+            order = np.append(self.order, order[~np.isin(order, self.order)])
+        return order[~np.isin(order, reviewed)]
+
+
+# The first offer, and a function from all rows reviewed so far and their verdicts to the next.
+Ranking = tuple[Offer, Callable[[np.ndarray, np.ndarray], Offer]]
 Ranker = Callable[[np.ndarray, Fold, int], Ranking]
+_OFFERED = 100
 YARDSTICK = "IForest (no verdicts)"
 
 
@@ -34,8 +50,8 @@ YARDSTICK = "IForest (no verdicts)"
 class Analyst:
     """Reviews `rows_per_round` rows `rounds` times; `wrong_share` of the verdicts are wrong."""
 
-    rounds: int = 6
-    rows_per_round: int = 5
+    rounds: int = 30
+    rows_per_round: int = 1
     wrong_share: float = 0.0
 
     def review(self, ranking: Ranking, y: np.ndarray, seed: int) -> dict[str, float]:
@@ -43,16 +59,15 @@ class Analyst:
         first, update = ranking
         budget = self.rounds * self.rows_per_round
         wrong = np.random.default_rng(seed).permutation(budget) < round(self.wrong_share * budget)
-        scores, reviewed = first, np.empty(0, dtype=int)
+        offer, reviewed = first, np.empty(0, dtype=int)
         for _ in range(self.rounds):
-            order = np.argsort(-scores, kind="stable")
-            reviewed = np.append(reviewed, order[~np.isin(order, reviewed)][: self.rows_per_round])
-            scores = update(reviewed, (y[reviewed] == 1) ^ wrong[: len(reviewed)])
+            reviewed = np.append(reviewed, offer.unreviewed(reviewed)[: self.rows_per_round])
+            offer = update(reviewed, (y[reviewed] == 1) ^ wrong[: len(reviewed)])
         rest = np.delete(np.arange(len(y)), reviewed)
         return {
             "found": int(y[reviewed].sum()),
-            "roc_auc_before": _roc_auc(y[rest], first[rest]),
-            "roc_auc_after": _roc_auc(y[rest], scores[rest]),
+            "roc_auc_before": _roc_auc(y[rest], first.scores[rest]),
+            "roc_auc_after": _roc_auc(y[rest], offer.scores[rest]),
         }
 
 
@@ -65,16 +80,16 @@ def _roc_auc(y: np.ndarray, scores: np.ndarray) -> float:
 def _lotus(X: np.ndarray, fold: Fold, seed: int) -> Ranking:
     model = lotus_od.Lotus(knowledge=fold.knowledge, random_state=seed).fit(X)
 
-    def update(rows: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+    def update(rows: np.ndarray, verdicts: np.ndarray) -> Offer:
         model.feedback(X[rows], verdicts)  # a repeated verdict replaces itself
-        return model.decision_scores_
+        return Offer(model.decision_scores_, model.to_review(_OFFERED))
 
-    return model.decision_scores_.copy(), update
+    return Offer(model.decision_scores_), update
 
 
 def _iforest(X: np.ndarray, fold: Fold, seed: int) -> Ranking:
-    scores = pyod_default("IForest", X, fold, seed).scores
-    return scores, lambda rows, verdicts: scores
+    offer = Offer(pyod_default("IForest", X, fold, seed).scores)
+    return offer, lambda rows, verdicts: offer
 
 
 def _coniferest(name: str, X: np.ndarray, _: Fold, seed: int) -> Ranking:
@@ -85,11 +100,11 @@ def _coniferest(name: str, X: np.ndarray, _: Fold, seed: int) -> Ranking:
     X = np.ascontiguousarray(X)
     forest = {"pine": PineForest, "aad": AADForest}[name](n_jobs=1, random_seed=seed).fit(X)
 
-    def update(rows: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+    def update(rows: np.ndarray, verdicts: np.ndarray) -> Offer:
         forest.fit_known(X, X[rows], np.where(verdicts, Label.ANOMALY, Label.REGULAR))
-        return -forest.score_samples(X)
+        return Offer(-forest.score_samples(X))
 
-    return -forest.score_samples(X), update
+    return Offer(-forest.score_samples(X)), update
 
 
 # Each with what its results depend on, as for a `Method`.
@@ -108,8 +123,13 @@ def simulate_reviews(
     protocol: Protocol,
     runner: Runner,
 ) -> pd.DataFrame:
-    """One row for each suite, table, seed, analyst and method, leaving one group out."""
+    """One row for each suite, table, analyst and method, on the first seed and without the table's
+    group."""
     require_extra("coniferest", "study")
+    protocol, code = (
+        replace(protocol, seeds=protocol.seeds[:1]),
+        source_hash("evaluation/analyst.py"),
+    )
     rows, jobs = [], []
     for suite, tables in suites.items():
         samples = Samples(tables, protocol)
@@ -117,7 +137,7 @@ def simulate_reviews(
             fold = Fold(table.name, leave_out(knowledge, table, "group"))
             for seed, analyst, name in product(protocol.seeds, analysts, RANKERS):
                 at, (ranker, depends_on) = (table.name, seed), RANKERS[name]
-                inputs = samples.keys[at], seed, astuple(analyst), depends_on(fold)
+                inputs = samples.keys[at], seed, astuple(analyst), depends_on(fold), code
                 work = partial(_review, analyst, ranker, samples.rows[at], fold, seed)
                 jobs.append(Job(content_key("review", name, *inputs), work))
                 rows.append((suite, analyst.wrong_share, name, *at, table.source_group))

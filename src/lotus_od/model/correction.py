@@ -1,123 +1,105 @@
 """What an analyst's verdicts add to the scores.
 
-A logistic model, whose prior is the score itself, learns from the reviewed rows which columns
-matter, in which direction, in which neighbourhoods, and which kind of oddness. Unreviewed rows
-stand in as mostly normal, so that verdicts of one kind are enough.
+A Gaussian process estimates each row's verdict, with 1 for an outlier. Its prior mean comes from
+the row's score, and its covariance from `RowSpace`.
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from lotus_od.detectors.members import Member, Reference, relative_cost
-from lotus_od.detectors.members.l1 import l1_matrix
-from lotus_od.detectors.members.log_scale import LogScale
-from lotus_od.detectors.members.scaling import State, apply_scaling
-from lotus_od.detectors.spec import PipelineSpec
-from lotus_od.model.ensemble import Vote
-from lotus_od.model.reviewed import row_keys
-from lotus_od.model.threshold import DEFAULT_THRESHOLD, median_and_spread
+from lotus_od.model.judgement import Judgement, row_scores
+from lotus_od.model.reviewed import Reviewed
+from lotus_od.model.row_space import NEAR, Placed, RowSpace, compressed
 
-_BACKGROUND_ROWS = 1000
-_MAX_LANDMARKS = 200
-# All the unreviewed rows together count as this many verdicts of "normal".
-_BACKGROUND_WEIGHT = 3
-# The chance of a wrong verdict, which bounds the pull of any one.
-_SLIP = 0.05
-# The prior deviations of the weights of each block of features.
-_RANK, _TAIL, _NEARNESS, _PROBE = 10, 6, 15, 2.5
+_OUTLIER, _NORMAL = 1.0, -0.175  # What the two verdicts count as.
+_NOISE = 0.075  # The variance of a verdict, which allows for wrong ones.
+_PRIOR_SLOPE = 0.035
+# These bound the time that a verdict takes. Nearness costs most, so fewer verdicts have it.
+_MAX_VERDICTS, _MAX_LANDMARKS = 500, 100
+_CENTRE_ROWS = 1000
 
-# Kinds of oddness that the ensemble may have passed over: very local, in the ties between
-# columns, and in the tails.
-_PROBES = (
-    PipelineSpec.of("knn", {"scaling": "standard", "trim": 0, "share": 0.005}),
-    PipelineSpec.of("mcd", {"scaling": "rank", "trim": 0, "shrinkage": 0.01}),
-    PipelineSpec.of("copod", {"trim": 0}),
-)
+
+def prior(scores: np.ndarray) -> np.ndarray:
+    return _PRIOR_SLOPE * compressed(scores)
 
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    probes: tuple[Vote, ...]
-    ranks: State
-    scaling: State
+    """The process's posterior mean, less its prior and less what all rows gain alike."""
+
+    space: RowSpace
     landmarks: np.ndarray
-    width: float
+    landmark_weights: np.ndarray
     weights: np.ndarray
     centre: float = 0.0
-    spread: float = 1.0
 
     @classmethod
-    def fit(
-        cls,
-        reviewed: np.ndarray,
-        is_outlier: np.ndarray,
-        reference: Reference,
-        reviewed_scores: np.ndarray,
-        reference_scores: np.ndarray,
-    ) -> "Correction":
-        """The scores are those that the `reviewed` rows and the reference's had before."""
-        scaling = reference.scaling("standard", 0)
-        landmarks = np.ascontiguousarray(apply_scaling(scaling, reviewed[-_MAX_LANDMARKS:]).T)
-        rows = reference.rows[:_BACKGROUND_ROWS]
-        scores = reference_scores[:_BACKGROUND_ROWS]
-        distances = l1_matrix(apply_scaling(scaling, rows), landmarks)
-        width = float(np.median(distances)) / 2 + 1e-6
-        affordable = (spec for spec in _PROBES if relative_cost(spec, rows.shape[1]) <= 1)
-        members = (Member.fit(spec, reference) for spec in affordable)
-        probes = tuple(Vote(member, LogScale.fit(member.score(rows)), 1.0) for member in members)
-        draft = cls(probes, reference.scaling("rank", 0), scaling, landmarks, width, np.empty(0))
+    def fit(cls, space: RowSpace, reviewed: Reviewed, sample: Judgement) -> Self:
+        posterior = Posterior(space, reviewed)
+        weights, landmarks = posterior.weights, posterior.landmarks
+        draft = cls(
+            space,
+            posterior.placed.points[landmarks],
+            NEAR * weights[landmarks],
+            posterior.placed.features.T @ weights,
+        )
+        usual = draft.change(space.place(sample[:: len(sample) // _CENTRE_ROWS + 1]))
+        # Not below 0, or dismissing some rows would raise others over the threshold.
+        return replace(draft, centre=max(float(np.median(usual)), 0.0))
 
-        unreviewed = ~np.isin(row_keys(rows), row_keys(reviewed))
-        all_scores = np.concatenate([reviewed_scores, scores[unreviewed]])
-        features = draft._features(np.vstack([reviewed, rows[unreviewed]]), all_scores)
-        targets = np.concatenate([is_outlier, np.zeros(unreviewed.sum())])
-        counts = np.full(len(targets), _BACKGROUND_WEIGHT / len(rows))
-        counts[: len(reviewed)] = 1
-        draft = replace(draft, weights=_logistic(features, _prior(all_scores), targets, counts))
-        centre, spread = median_and_spread(draft.apply(rows, scores))
-        return replace(draft, centre=centre, spread=spread)
-
-    def apply(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        learnt = np.einsum("ij,j->i", self._features(rows, scores), self.weights)
-        return (_prior(scores) + learnt - self.centre) / self.spread
-
-    def _features(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        per_column = rows.shape[1] ** -0.5
-        scaled = apply_scaling(self.scaling, rows)
-        nearness = np.exp(-l1_matrix(scaled, self.landmarks) / np.float32(self.width))
-        blocks = [
-            _RANK * per_column * apply_scaling(self.ranks, rows),
-            _TAIL * per_column * np.sqrt(np.abs(scaled)),
-            _NEARNESS * nearness,
-            *(_PROBE * probe(probe.member.score(rows)) for probe in self.probes),
-            _prior(scores),
-            _RANK * (scores >= DEFAULT_THRESHOLD),
-        ]
-        return np.column_stack(blocks)
+    def change(self, placed: Placed) -> np.ndarray:
+        nearness = self.space.nearness(placed, self.landmarks)
+        near = np.einsum("ij,j->i", nearness, self.landmark_weights)
+        return (placed.features @ self.weights + near).astype(float) - self.centre
 
 
-def _prior(scores: np.ndarray) -> np.ndarray:
-    """Log-odds before any verdict. They level off, so that a few verdicts can overturn any."""
-    return 6 * np.arcsinh(scores / 2)
+class Posterior:
+    """The process, given the verdicts."""
+
+    def __init__(self, space: RowSpace, reviewed: Reviewed) -> None:
+        from scipy.linalg import cho_solve, cholesky
+
+        reviewed = reviewed[_most_varied_first(reviewed)[:_MAX_VERDICTS]]
+        judged = reviewed.judged
+        self.space, self.placed = space, space.place(judged)
+        self.landmarks = np.flatnonzero(self.placed.in_view)[:_MAX_LANDMARKS]
+        self._features = self.placed.features.T.toarray(order="C")
+
+        covariance = self._products(self.placed)
+        among = np.ix_(self.landmarks, self.landmarks)
+        covariance[among] += NEAR * self._nearness(self.placed[self.landmarks])
+        noise = np.full(len(judged), _NOISE + NEAR)
+        noise[self.landmarks] = _NOISE
+        self._root = cholesky(covariance + np.diag(noise), lower=True)
+        expected = prior(row_scores(judged.oddness, judged.probability))
+        surprise = np.where(reviewed.is_outlier, _OUTLIER, _NORMAL) - expected
+        self.weights = cho_solve((self._root, True), surprise).astype(np.float32)
+
+    def deviation(self, placed: Placed) -> np.ndarray:
+        """How unsure it is of these rows."""
+        from scipy.linalg import solve_triangular
+
+        covariance = self._products(placed)
+        covariance[:, self.landmarks] += NEAR * self._nearness(placed)
+        explained = (solve_triangular(self._root, covariance.T, lower=True) ** 2).sum(axis=0)
+        variance = NEAR + placed.features.power(2).sum(axis=1)
+        return np.sqrt((variance - explained).clip(0))
+
+    def _products(self, placed: Placed) -> np.ndarray:
+        return (placed.features @ self._features).astype(float)
+
+    def _nearness(self, placed: Placed) -> np.ndarray:
+        return self.space.nearness(placed, self.placed.points[self.landmarks])
 
 
-def _logistic(
-    features: np.ndarray, offsets: np.ndarray, targets: np.ndarray, counts: np.ndarray
-) -> np.ndarray:
-    """Weights under a standard normal prior. scikit-learn's solver takes no offsets."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
+def _most_varied_first(reviewed: Reviewed) -> np.ndarray:
+    """Each rule and verdict in turn, so that a cause of 1,000 rows cannot crowd out the rest.
 
-    signs = 2.0 * targets - 1
-    # The last column is an intercept with a loose prior.
-    design = np.column_stack([features - features.mean(axis=0), np.full(len(features), 10.0)])
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        right = expit(signs * (offsets + design @ weights))
-        likelihood = _SLIP + (1 - 2 * _SLIP) * right
-        slopes = (1 - 2 * _SLIP) * signs * right * (1 - right) / likelihood
-        value = weights @ weights / 2 - counts @ np.log(likelihood)
-        return value, weights - design.T @ (counts * slopes)
-
-    return minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x[:-1]
+    The order in which the verdicts were given plays no part.
+    """
+    groups = reviewed.judged.rule.astype(np.int64) * 2 + reviewed.is_outlier
+    order = np.lexsort([reviewed.judged.keys, groups])
+    turns = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return order[np.argsort(turns, kind="stable")]

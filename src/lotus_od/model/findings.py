@@ -1,6 +1,7 @@
 """Suspect cells that are worth telling of, each with its rule and its reason."""
 
 from functools import cached_property
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -11,19 +12,20 @@ from lotus_od.model.judgement import PROBABLY_WRONG
 from lotus_od.tables.columns.typed import TypedTable
 from lotus_od.weighing import Suspects
 
-SCHEMA = pl.Schema(
-    {
-        "row": pl.Int64,
-        "column": pl.String,
-        "kind": pl.String,
-        "value": pl.String,
-        "expected": pl.String,
-        "probability": pl.Float64,
-        "cause": pl.String,
-        "reason": pl.String,
-    }
-)
-"""Rows count from 0 here, and `cause` is a sentence."""
+_TYPES: dict[str, Any] = {
+    "row": pl.Int64,
+    "column": pl.String,
+    "kind": pl.String,
+    "value": pl.String,
+    "expected": pl.String,
+    "probability": pl.Float64,
+    "cause": pl.String,
+    "reason": pl.String,
+    "related": pl.List(pl.String),
+}
+SCHEMA = pl.Schema(_TYPES)
+"""Rows count from 0 here, and `cause` is a sentence. `related` are the columns that the cell was
+held against or, for a whole row, those that set it apart."""
 UNUSUAL = "unusual"
 
 
@@ -75,28 +77,32 @@ class Weighed:
             content |= {
                 "value": written,
                 "probability": self.cells[here],
+                "related": None,
                 **vars(evidence.describe(rows)),
             }
-            parts.append(pl.DataFrame({name: content[name] for name in SCHEMA}, SCHEMA))
+            found = pl.DataFrame({name: content[name] for name in SCHEMA}, SCHEMA)
+            related = pl.lit(list(evidence.witnesses), SCHEMA["related"])
+            parts.append(found.with_columns(related=related))
         return pl.concat(parts)[np.argsort(np.argsort(rules, kind="stable"))]
 
 
 def unusual_findings(
-    rows: np.ndarray, probabilities: np.ndarray, cells: list[str], upheld: np.ndarray
+    rows: np.ndarray, probabilities: np.ndarray, cells: list[dict[str, str]], upheld: np.ndarray
 ) -> pl.DataFrame:
-    """Findings on rows that no check explains. `cells` names those that set each row apart, and
-    `upheld` says whether a verdict has made it an outlier."""
+    """Findings on rows that no check explains. `cells` describes those that set each row apart, by
+    column, and `upheld` says whether a verdict has made it an outlier."""
     odd, marked = (
         "the row is unusual as a whole",
         "this row, or one just like it, was marked an outlier",
     )
-    reasons = [f"unusual as a whole: {each}" if each else odd for each in cells]
+    reasons = [f"unusual as a whole: {', '.join(each.values())}" if each else odd for each in cells]
     content = {
         "row": rows,
         "kind": UNUSUAL,
         "probability": np.where(upheld, np.nan, probabilities),
         "cause": np.where(upheld, marked, odd),
         "reason": np.where(upheld, marked, reasons),
+        "related": [list(each) for each in cells],
     }
     return pl.DataFrame({name: content.get(name) for name in SCHEMA}, SCHEMA, nan_to_null=True)
 

@@ -13,10 +13,11 @@ from lotus_od.model import incidents
 from lotus_od.model.examiner import Examiner
 from lotus_od.model.findings import reasons, unusual_findings
 from lotus_od.model.inspection import Inspection
-from lotus_od.model.judgement import Judgement, doubt_weight_for, raise_doubtful
+from lotus_od.model.judgement import Judgement, doubt_weight_for, raise_doubtful, row_keys
+from lotus_od.model.review_order import highest, review_order
 from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import MAX_ROWS, FitSample
-from lotus_od.model.scan import Scan, placed_chunks, scan_rows, scan_table
+from lotus_od.model.scan import NO_ROWS, Scan, placed_chunks, scan_rows, scan_table
 from lotus_od.model.scorers import DefaultScorer, PaperScorer
 from lotus_od.model.settings import Settings
 from lotus_od.model.threshold import DEFAULT_THRESHOLD, threshold_for_share
@@ -30,6 +31,7 @@ MAX_SAVED_SCORES = 200_000
 _MAX_KEPT_VALUES = 100_000_000
 _PYOD_CONTAMINATION = 0.1
 _FEW_ROWS = 20
+PAPER_TAKES_NO_VERDICTS = "The paper's method takes no verdicts. Use the default method."
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +56,10 @@ class Model:
         knowledge: KnowledgeBase,
         settings: Settings,
         inspect: bool = False,
+        keep_in_table: np.ndarray = NO_ROWS,
     ) -> tuple[Self, Scan]:
-        """With `inspect`, the same pass also compares the rows, and the scan has the findings."""
+        """With `inspect`, the same pass also compares the rows, and the scan has the findings
+        and the judgement of the rows `keep_in_table`."""
         settings = replace(
             settings, entity=_usable(settings.entity, sample), time=_usable(settings.time, sample)
         )
@@ -78,7 +82,9 @@ class Model:
             keeps_all = False
         keep = np.arange(sample.n_rows) if keeps_all else sample.positions
         if inspect:
-            scan = scan_table(scorer, encoder, table, settings.entity, settings.time, keep)
+            scan = scan_table(
+                scorer, encoder, table, settings.entity, settings.time, keep, keep_in_table
+            )
         else:
             scan = scan_rows(scorer, encoder, table, keep)
         assert scan.judged is not None and scan.probabilities is not None
@@ -90,22 +96,24 @@ class Model:
         if not inspect:
             return model.with_scores(scan.scores), scan
         model = model.with_scores(scorer.score(scan.judged))
-        return model if keeps_all else replace(model, threshold=model._cut(scan.scores)), scan
+        return model if keeps_all else replace(
+            model, threshold=model.threshold_for(scan.scores)
+        ), scan
 
     def with_scores(self, scores: np.ndarray) -> Self:
         """`scores` are those of the fitted rows, or of their sample."""
         return replace(
             self,
-            threshold=self._cut(scores),
+            threshold=self.threshold_for(scores),
             scores=scores if len(scores) == self.sample.n_rows else None,
         )
 
-    def _cut(self, scores: np.ndarray) -> float:
+    def threshold_for(self, scores: np.ndarray) -> float:
         share, scorer = self.settings.share_of(self.sample.n_rows), self.scorer
         if isinstance(scorer, PaperScorer):
             return threshold_for_share(scores, _PYOD_CONTAMINATION if share is None else share)
         if share is None:
-            return scorer.cut
+            return DEFAULT_THRESHOLD
         cut = threshold_for_share(scores, share)
         return cut if scorer.reviewed is None else float(np.clip(cut, 0, DEFAULT_THRESHOLD))
 
@@ -142,14 +150,14 @@ class Model:
             known = self.scores is not None and self._is_fitted_table(table)
             scan = Scan(self.scores if self.scores is not None and known else self.score(table))
         # A count that the user set for the fitted table covers the findings across its rows too.
-        threshold = self._cut(scan.scores) if is_fitted else self.threshold
+        threshold = self.threshold_for(scan.scores) if is_fitted else self.threshold
         flagged = scan.scores > threshold
         if verdicts is not None:
             flagged[verdicts[0]] = verdicts[1]
         findings = self._completed(scan, table, np.flatnonzero(flagged))
         few = [f"With under {_FEW_ROWS} rows to learn from, even a gross error may go unflagged."]
         notes = (*few * (self.sample.n_rows < _FEW_ROWS), *scan.notes)
-        return Inspection(scan.scores, threshold, flagged, findings, notes)
+        return Inspection(scan.scores, threshold, flagged, findings, notes, scan.whole)
 
     def _is_fitted_table(self, table: Table | TableSource) -> bool:
         sample = self.sample
@@ -164,21 +172,24 @@ class Model:
         for start, chunk in placed_chunks(table, "Explaining") if len(rows) else ():
             here = rows[slice(*np.searchsorted(rows, [start, start + len(chunk)]))]
             if len(here):
-                known = scan.probabilities
-                probabilities = (
-                    np.full(len(here), np.nan) if known is None else known[here].astype(float)
-                )
-                odd = chunk[here - start]
-                cells = self._explainer.explain(odd, self.scorer.oddness)
-                parts.append(unusual_findings(here, probabilities, cells, self._upheld(odd)))
+                known = None if scan.probabilities is None else scan.probabilities[here]
+                parts.append(self.unusual(chunk[here - start], here, known))
         return pl.concat(parts).sort("row", maintain_order=True)
+
+    def unusual(
+        self, rows: Table, positions: np.ndarray, probabilities: np.ndarray | None = None
+    ) -> pl.DataFrame:
+        """A finding for each of `rows`, which no check explains."""
+        known = np.full(len(rows), np.nan) if probabilities is None else probabilities.astype(float)
+        cells = self._explainer.explain(rows, self.scorer.oddness)
+        return unusual_findings(positions, known, cells, self._upheld(rows))
 
     def _upheld(self, table: Table) -> np.ndarray:
         scorer = self.scorer
         if isinstance(scorer, PaperScorer) or scorer.reviewed is None:
             return np.zeros(len(table), bool)
         part = scorer.examiner.read(table, self.sample.encoder)
-        return scorer.reviewed.have(True, part.rows, part.faults)
+        return scorer.reviewed.upheld(row_keys(part.rows, part.faults), np.ones(len(table), bool))
 
     @cached_property
     def _explainer(self) -> Explainer:
@@ -186,21 +197,39 @@ class Model:
 
     def corrected(self, table: Table, is_outlier: np.ndarray) -> Self:
         """This model with further verdicts, on the rows of `table`."""
-        if not isinstance(self.scorer, DefaultScorer):
-            raise LotusError("The paper's method takes no verdicts. Use the default method.")
-        judged = scan_rows(self.scorer, self.sample.encoder, table, np.arange(len(table))).judged
+        scorer, everyone = self.reviewable_scorer, np.arange(len(table))
+        judged = scan_rows(scorer, self.sample.encoder, table, everyone).judged
         assert judged is not None
         return self.with_reviewed(Reviewed(judged, is_outlier))
 
     def with_reviewed(self, reviewed: Reviewed) -> Self:
-        on_sample = self._on_sample
-        assert (
-            isinstance(self.scorer, DefaultScorer)
-            and self.judged is not None
-            and on_sample is not None
-        )
-        scorer = self.scorer.corrected(self.sample, on_sample, reviewed)
+        assert self.judged is not None
+        scorer = self.scorer_with(reviewed)
         return replace(self, scorer=scorer).with_scores(scorer.score(self.judged))
+
+    def scorer_with(self, reviewed: Reviewed) -> DefaultScorer:
+        scorer, on_sample = self.reviewable_scorer, self._on_sample
+        assert on_sample is not None
+        return scorer.corrected(self.sample, on_sample, reviewed)
+
+    @property
+    def reviewable_scorer(self) -> DefaultScorer:
+        if not isinstance(self.scorer, DefaultScorer):
+            raise LotusError(PAPER_TAKES_NO_VERDICTS)
+        return self.scorer
+
+    def to_review(self, count: int) -> np.ndarray:
+        """The positions of the fitted rows to look at next. None has a verdict."""
+        scorer, judged = self.scorer, self.judged
+        is_reviewed = isinstance(scorer, DefaultScorer) and scorer.reviewed is not None
+        if self.scores is not None and not is_reviewed:
+            return highest(self.scores, count)
+        if isinstance(scorer, PaperScorer) or judged is None:
+            raise LotusError("This model no longer holds the scores of its rows. Fit it again.")
+        reviewed = NO_ROWS if scorer.reviewed is None else scorer.reviewed.judged.keys
+        among = np.flatnonzero(~np.isin(judged.keys, reviewed))
+        order = review_order(scorer, judged, among, count)
+        return order if len(judged) == self.sample.n_rows else self.sample.positions[order]
 
     @property
     def _on_sample(self) -> Judgement | None:

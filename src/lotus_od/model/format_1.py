@@ -70,14 +70,18 @@ def read_format_1(content: dict[str, Any]) -> Model:
         require(len(rows) == len(verdicts["is_outlier"]), "a verdict for each row")
         reviewed = judge(rows * units.unit + units.centre, rows, verdicts["faults"])
         model = model.with_reviewed(Reviewed(reviewed, verdicts["is_outlier"]))
-    if model.scores is None and content["scores"] is not None:
-        # Rows beyond the sample cannot be scored again. They keep their order and their labels.
-        require(content["scores"].shape == (sample.n_rows,), "a score for each row")
-        scores = content["scores"] - content["threshold"] + model.threshold
-        assert isinstance(model.scorer, DefaultScorer)
-        scores[sample.positions] = model.scorer.score(judged)
-        model = replace(model, scores=scores)
-    return model
+    return with_stored_scores(model, content)
+
+
+def with_stored_scores(model: Model, content: dict[str, Any]) -> Model:
+    """Rows beyond the sample cannot be scored again. They keep their order and their labels."""
+    if model.scores is not None or content["scores"] is None:
+        return model
+    require(content["scores"].shape == (model.sample.n_rows,), "a score for each row")
+    scores = content["scores"] - content["threshold"] + model.threshold
+    assert isinstance(model.scorer, DefaultScorer) and model.judged is not None
+    scores[model.sample.positions] = model.scorer.score(model.judged)
+    return replace(model, scores=scores)
 
 
 def _encoder(stored: dict[str, Any]) -> Encoder:

@@ -164,6 +164,7 @@ def incident_findings(
             content |= {
                 "cause": f"the row is {like}",
                 "reason": [f"{like}: {n}" if n else like for n in named],
+                "related": [list(names) for names in telling],
             }
             parts.append(pl.DataFrame({name: content.get(name) for name in SCHEMA}, SCHEMA))
     return pl.concat(parts)

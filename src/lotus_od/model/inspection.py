@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from lotus_od.checks import WholeTable
 from lotus_od.model.findings import reasons
 
 _LEAST_TO_JOIN, _MOST_JOINED = 3, 4
@@ -15,7 +16,7 @@ _LEAST_TO_JOIN, _MOST_JOINED = 3, 4
 class Inspection:
     """`suspicions` are all findings, also the doubtful ones of rows that are not flagged.
 
-    Every flagged row has at least one.
+    Every flagged row has at least one. `whole` is the table, if its rows were compared.
     """
 
     scores: np.ndarray
@@ -23,6 +24,7 @@ class Inspection:
     flagged: np.ndarray
     suspicions: pl.DataFrame
     notes: tuple[str, ...] = ()
+    whole: WholeTable | None = None
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -64,12 +66,16 @@ class Inspection:
         ids = pl.col("cause").replace_strict(
             self.causes["sentence"], self.causes["cause"], return_dtype=pl.Int64
         )
-        return self._of_flagged.with_columns(
-            pl.col("row") + 1,
-            ids.cast(pl.Int64),
-            pl.col("value", "expected").replace("", None),
-            pl.col("probability").round(3),
-        )
+        return (
+            self._of_flagged.drop("related")
+            .with_columns(
+                pl.col("row") + 1,
+                ids,
+                pl.col("value", "expected").replace("", None),
+                pl.col("probability").round(3),
+            )
+            .cast({"cause": pl.Int64})
+        )  # Without findings, polars would leave it as text.
 
     def result_columns(
         self, start: int, stop: int

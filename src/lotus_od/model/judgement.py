@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,6 +32,11 @@ class Judgement:
     rule: np.ndarray
     second_probability: np.ndarray
 
+    @classmethod
+    def without_checks(cls, rows: np.ndarray, oddness: np.ndarray) -> Self:
+        zeros = (np.zeros(len(rows), kind) for kind in (float, np.uint32, np.float32))
+        return cls(rows, np.zeros(len(rows), np.uint64), oddness, *zeros)
+
     def __getitem__(self, which: np.ndarray | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
@@ -43,9 +49,20 @@ class Judgement:
             *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls))
         )
 
+    @cached_property
+    def keys(self) -> np.ndarray:
+        return row_keys(self.rows, self.faults)
+
     def excusing(self, rules: np.ndarray) -> np.ndarray:
         """The probabilities without the findings of these rules."""
         return np.where(np.isin(self.rule, rules), self.second_probability, self.probability)
+
+
+def row_keys(rows: np.ndarray, faults: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each row. A faulty cell is encoded as a typical one, so faults count too."""
+    mixers = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * 2 + 1
+    # Adding zero turns -0.0 into 0.0.
+    return (rows + np.float32(0)).view(np.uint32).astype(np.uint64) @ mixers + faults
 
 
 def row_scores(oddness: np.ndarray, probability: np.ndarray) -> np.ndarray:

@@ -16,12 +16,17 @@ class Reviewed:
     def __getitem__(self, which: np.ndarray) -> "Reviewed":
         return Reviewed(self.judged[which], self.is_outlier[which])
 
+    @classmethod
+    def of(cls, judged: Judgement, is_outlier: np.ndarray) -> "Reviewed":
+        """Verdicts in no order. Where those on rows that look the same differ, "outlier" stands."""
+        return cls(judged, is_outlier)[np.argsort(is_outlier, kind="stable")]
+
     def after(self, earlier: "Reviewed | None") -> "Reviewed":
         """These added to `earlier` ones. Of two verdicts on one row, the later stands."""
         parts = [self] if earlier is None else [earlier, self]
         judged = Judgement.joined([part.judged for part in parts])
         both = Reviewed(judged, np.concatenate([part.is_outlier for part in parts]))
-        _, from_end = np.unique(row_keys(judged.rows, judged.faults)[::-1], return_index=True)
+        _, from_end = np.unique(judged.keys[::-1], return_index=True)
         return both[np.sort(len(judged) - 1 - from_end)]
 
     def excused_rules(self) -> np.ndarray:
@@ -32,22 +37,28 @@ class Reviewed:
         dismissed = np.bincount(which) - upheld
         return rules[(dismissed >= 2) & (dismissed > upheld)]
 
-    def have(self, is_outlier: bool, rows: np.ndarray, faults: np.ndarray) -> np.ndarray:
-        """Which of these rows, or their copies, have this verdict."""
-        reviewed = self.judged[self.is_outlier == is_outlier]
-        return np.isin(row_keys(rows, faults), row_keys(reviewed.rows, reviewed.faults))
+    def upheld(self, keys: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+        """Which rows are like one that was marked an outlier, in all scored columns.
+
+        A finding may be on what is not scored, such as a comment. So a verdict on a flagged row
+        holds only for those of its like that the checks have `flagged` too.
+        """
+        ours = self.judged[self.is_outlier]
+        without_finding = ours.keys[ours.probability <= PROBABLY_WRONG]
+        upheld = np.isin(keys, without_finding)
+        upheld[flagged] = np.isin(keys[flagged], ours.keys)
+        return upheld
 
     def enforce(self, judged: Judgement, scores: np.ndarray) -> np.ndarray:
         """Put the reviewed rows, and their copies, on their verdict's side of any threshold."""
-        confirmed, dismissed = (
-            self.have(each, judged.rows, judged.faults) for each in (True, False)
-        )
-        lifted = DEFAULT_THRESHOLD + np.logaddexp(0, scores)
-        return np.select([confirmed, dismissed], [lifted, scores.clip(max=0)], scores)
+        upheld = self.upheld(judged.keys, judged.probability > PROBABLY_WRONG)
+        dismissed = np.isin(judged.keys, self.judged.keys[~self.is_outlier])
+        scores[upheld] = above_threshold(scores[upheld])
+        scores[dismissed] = scores[dismissed].clip(max=0)
+        return scores
 
 
-def row_keys(rows: np.ndarray, faults: np.ndarray | int = 0) -> np.ndarray:
-    """A 64-bit hash of each row. A faulty cell is encoded as a typical one, so faults count too."""
-    mixers = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * 2 + 1
-    # Adding zero turns -0.0 into 0.0.
-    return (rows + np.float32(0)).view(np.uint32).astype(np.uint64) @ mixers + faults
+def above_threshold(scores: np.ndarray) -> np.ndarray:
+    """These scores in the same order, with the low ones lifted to just above the threshold."""
+    excess = scores - DEFAULT_THRESHOLD
+    return DEFAULT_THRESHOLD + (excess + np.hypot(excess, 1)) / 2

@@ -1,6 +1,7 @@
 """The rows that a model is fitted on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from lotus_od.compute import content_key
 from lotus_od.detectors.members import Reference
 from lotus_od.detectors.paper import MAX_ROWS
+from lotus_od.model.row_space import RowSpace
 from lotus_od.similarity.signature import Signature, SketchSettings
 from lotus_od.tables import ColumnOptions, Encoded, Encoder, Table, TableSource, fit_sample
 from lotus_od.tables.sampling import count_rows
@@ -46,6 +48,10 @@ class FitSample:
 
     def reference(self) -> Reference:
         return Reference(self.matrix, self.seed, self.encoder.nominal)
+
+    @cached_property
+    def row_space(self) -> RowSpace:
+        return RowSpace.fit(self.reference())
 
     def signature(self, settings: SketchSettings) -> Signature:
         return Signature.of(self.matrix, self.encoder.output_to_input, settings)

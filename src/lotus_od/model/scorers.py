@@ -15,26 +15,28 @@ from lotus_od.model.correction import Correction
 from lotus_od.model.examiner import Examiner, Part
 from lotus_od.model.findings import Weighed
 from lotus_od.model.isolation import isolation
-from lotus_od.model.judgement import PROBABLY_WRONG, Judgement, raise_doubtful, row_scores
-from lotus_od.model.reviewed import Reviewed
+from lotus_od.model.judgement import Judgement, raise_doubtful, row_scores
+from lotus_od.model.reviewed import Reviewed, above_threshold
 from lotus_od.model.sample import FitSample
-from lotus_od.model.threshold import DEFAULT_THRESHOLD, threshold_after_verdicts
+from lotus_od.model.threshold import DEFAULT_THRESHOLD
 from lotus_od.storage.codec import Variant
 from lotus_od.weighing import Weigher
+
+# An ordinary row that is estimated to be an outlier for sure just reaches the threshold.
+_POINTS_PER_VERDICT = DEFAULT_THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
 class DefaultScorer(Variant):
     """The checks' evidence and the detectors' score, weighed together, with any verdicts applied.
 
-    `cut` is the automatic threshold. A row that is probably wrong never scores below it.
+    A row that is probably wrong stays above the threshold until it, or its rule, is dismissed.
     """
 
     examiner: Examiner
     weigher: Weigher
     reviewed: Reviewed | None = None
     correction: Correction | None = None
-    cut: float = DEFAULT_THRESHOLD
     doubt_weight: float = 0.0
 
     def judge(self, part: Part, evidence: list[Evidence]) -> tuple[Judgement, Weighed]:
@@ -55,21 +57,32 @@ class DefaultScorer(Variant):
         alike = incidents.incident_findings(self.examiner.incidents, part.resemblance, part.table)
         return pl.concat([alike, found]).sort("row", maintain_order=True)
 
-    def score(self, judged: Judgement) -> np.ndarray:
-        scores = self._before_correction(judged)
+    def score(self, judged: Judgement, change: np.ndarray | None = None) -> np.ndarray:
+        """`change` is `self.change(judged)`, if that is at hand."""
+        scores = self.uncorrected(judged)
         if self.reviewed is None:
             return scores
-        if self.correction is not None:
-            scores = by_blocks(self.correction.apply, judged.rows, scores)
-        wrong = judged.excusing(self.excused) > PROBABLY_WRONG
-        scores[wrong] = scores[wrong].clip(min=self.cut + 0.01)
+        wrong = scores > DEFAULT_THRESHOLD
+        scores += _POINTS_PER_VERDICT * (self.change(judged) if change is None else change)
+        scores[wrong] = above_threshold(scores[wrong])
         return self.reviewed.enforce(judged, scores)
 
-    def _before_correction(self, judged: Judgement) -> np.ndarray:
+    def uncorrected(self, judged: Judgement) -> np.ndarray:
+        """The scores without the excused rules, and otherwise as before any verdict."""
         probability = judged.excusing(self.excused)
         return raise_doubtful(
             row_scores(judged.oddness, probability), probability, self.doubt_weight
         )
+
+    def change(self, judged: Judgement) -> np.ndarray:
+        """How far the verdicts move each row's estimated verdict."""
+        correction = self.correction
+        assert correction is not None
+
+        def change(_: np.ndarray, at: np.ndarray) -> np.ndarray:
+            return correction.change(correction.space.place(judged[at]))
+
+        return by_blocks(change, judged.rows, np.arange(len(judged)))
 
     @cached_property
     def excused(self) -> np.ndarray:
@@ -79,23 +92,15 @@ class DefaultScorer(Variant):
         """The detectors' score of encoded rows, with what verdicts have taught."""
         rows = self.examiner.units.apply(matrix)
         scores = by_blocks(self.examiner.ensemble.score, rows)
-        return scores if self.correction is None else by_blocks(self.correction.apply, rows, scores)
+        if self.correction is None:
+            return scores
+        return scores + _POINTS_PER_VERDICT * self.change(Judgement.without_checks(rows, scores))
 
     def corrected(self, sample: FitSample, on_sample: Judgement, new: Reviewed) -> "DefaultScorer":
         """This scorer with further verdicts."""
         reviewed = new.after(self.reviewed)
-        scorer = replace(self, reviewed=reviewed, correction=None, cut=DEFAULT_THRESHOLD)
-        # A verdict on a row with a fault is about that cell, and says nothing of similar rows.
-        telling, reference = reviewed[reviewed.judged.faults == 0], sample.reference()
-        if not len(telling.judged):
-            return scorer
-        priors = (
-            scorer._before_correction(judged)
-            for judged in (telling.judged, on_sample[reference.positions])
-        )
-        correction = Correction.fit(telling.judged.rows, telling.is_outlier, reference, *priors)
-        scorer = replace(scorer, correction=correction, cut=-np.inf)
-        return replace(scorer, cut=threshold_after_verdicts(scorer.score(on_sample), sample.n_rows))
+        correction = Correction.fit(sample.row_space, reviewed, on_sample)
+        return replace(self, reviewed=reviewed, correction=correction)
 
 
 @dataclass(frozen=True, eq=False)

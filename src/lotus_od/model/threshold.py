@@ -7,21 +7,7 @@ treated alike: a tie that straddles the cut stays unflagged.
 import numpy as np
 
 DEFAULT_THRESHOLD = 10.0
-"""The automatic threshold before any verdicts. None is higher after them."""
-# However light a table's tail, a row must score this much to be flagged on its own account.
-_LEAST_LONE_SCORE = 4.0
-
-
-def threshold_after_verdicts(scores: np.ndarray, n_rows: int) -> float:
-    """From the `scores` of a sample of `n_rows`: the level that a tenth of a row would pass if
-    their tail fell off exponentially."""
-    in_doubt = scores[scores < DEFAULT_THRESHOLD] if scores.min() < DEFAULT_THRESHOLD else scores
-    tenth, hundredth = np.quantile(in_doubt, [0.9, 0.99])
-    return float(
-        np.clip(
-            tenth + (hundredth - tenth) * np.log10(n_rows), _LEAST_LONE_SCORE, DEFAULT_THRESHOLD
-        )
-    )
+"""The automatic threshold."""
 
 
 def threshold_for_share(scores: np.ndarray, share: float) -> float:

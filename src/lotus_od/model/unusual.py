@@ -47,12 +47,17 @@ class Explainer:
         self._axes, self._shrunk = (np.ascontiguousarray(m, np.float32) for m in (axes.T, shrunk))
         self._leftover = np.sqrt(_RIDGE * (1 - (axes * shrunk).sum(axis=0)).clip(1e-9))
 
-    def explain(self, table: Table, score: Callable[[np.ndarray], np.ndarray]) -> list[str]:
+    def explain(
+        self, table: Table, score: Callable[[np.ndarray], np.ndarray]
+    ) -> list[dict[str, str]]:
+        """For each row, the columns that set it apart, foremost first, with a phrase for each."""
         size = max(1, _BATCH_CELLS // self._ordinary.shape[1])
         batches = (table[start : start + size] for start in range(0, len(table), size))
         return [reason for batch in batches for reason in self._explain(batch, score)]
 
-    def _explain(self, table: Table, score: Callable[[np.ndarray], np.ndarray]) -> list[str]:
+    def _explain(
+        self, table: Table, score: Callable[[np.ndarray], np.ndarray]
+    ) -> list[dict[str, str]]:
         encoded = self._encoder.transform(table)
         matrix, scaled = encoded.matrix, self._scale(encoded.matrix)
         columns = list(self._encoder.features.items())
@@ -91,7 +96,11 @@ class Explainer:
             phrases[rows[kept], slots[kept]] = [
                 each.replace("(typical ", "(similar rows have ") for each in said
             ]
-        return [", ".join(filter(None, row)) for row in np.take_along_axis(phrases, order, axis=1)]
+        in_order = (np.take_along_axis(each, order, axis=1) for each in (suspects, phrases))
+        return [
+            {columns[column][0]: phrase for column, phrase in zip(*row, strict=True) if phrase}
+            for row in zip(*in_order, strict=True)
+        ]
 
     def _scale(self, matrix: np.ndarray) -> np.ndarray:
         return apply_scaling(self._scaling, self._reference.units.apply(matrix))

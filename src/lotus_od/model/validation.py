@@ -8,6 +8,7 @@ from lotus_od.checks import Checks
 from lotus_od.detectors.members.scaling import State
 from lotus_od.model.fitted import Model
 from lotus_od.model.judgement import Judgement
+from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import FitSample
 from lotus_od.model.scorers import DefaultScorer, PaperScorer
 from lotus_od.storage.codec import require
@@ -35,6 +36,10 @@ def check_sample(sample: FitSample) -> None:
     require(0 <= sample.positions.min() <= sample.positions.max() < sample.n_rows, "positions")
 
 
+def check_reviewed(reviewed: Reviewed, sample: FitSample) -> None:
+    _check_judged(reviewed.judged, len(reviewed.is_outlier), sample.matrix.shape[1])
+
+
 def checked(model: Model) -> Model:
     sample, scorer, choice = model.sample, model.scorer, model.recommendation
     check_sample(sample)
@@ -58,13 +63,16 @@ def _check_default(scorer: DefaultScorer, sample: FitSample, judged: Judgement) 
     require(examiner.units.centre.shape == examiner.units.unit.shape == (width,), "units")
     _check_judged(judged, n_rows, width)
     if scorer.reviewed is not None:
-        _check_judged(scorer.reviewed.judged, len(scorer.reviewed.is_outlier), width)
+        check_reviewed(scorer.reviewed, sample)
     members, states = examiner.ensemble.members, list[State]()
     if examiner.ranking:
         members += [vote.member for vote in examiner.ranking.features.votes if vote]
     if correction := scorer.correction:
-        members += [vote.member for vote in correction.probes]
-        states += [correction.ranks, correction.scaling, {"columns": correction.landmarks}]
+        space, landmarks = correction.space, correction.landmarks
+        states += [space.ranks, space.scaling, {"columns": landmarks.T}]
+        require(correction.landmark_weights.shape == (len(landmarks),), "landmarks' weights")
+        require(correction.weights.shape == (space.n_features,), "a weight for each feature")
+    require((scorer.reviewed is None) == (correction is None), "what the verdicts taught")
     states += [state for member in members for state in (member.scaling, member.detector)]
     for name, array in (item for state in states for item in state.items()):
         require(name not in _FEATURE_AXES or array.shape[_FEATURE_AXES[name]] == width, name)

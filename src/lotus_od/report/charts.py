@@ -1,4 +1,4 @@
-"""The geometry of the report's two charts, in fractions of their width and height."""
+"""The geometry of the report's histogram of scores, in fractions of its width and height."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,7 +30,7 @@ class Histogram:
 
 
 @dataclass(frozen=True)
-class _Axis:
+class Axis:
     """Linear around the median and logarithmic far from it, so that no value dwarfs the rest.
 
     It works on halves, whose differences cannot overflow.
@@ -40,7 +40,7 @@ class _Axis:
     spread: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> "_Axis":
+    def fit(cls, values: np.ndarray) -> "Axis":
         ordered = np.sort(values, axis=0) / 2
         last = len(ordered) - 1
         spread = ordered[last - last // 10] - ordered[last // 10]
@@ -59,7 +59,7 @@ class _Axis:
 
 def histogram(scores: np.ndarray, threshold: float) -> Histogram:
     """Bars of logarithmic height, one of whose edges is the threshold."""
-    axis = _Axis.fit(scores[:: len(scores) // _SCALE_ROWS + 1])
+    axis = Axis.fit(scores[:: len(scores) // _SCALE_ROWS + 1])
     places, cut = axis.place(scores), float(axis.place(threshold))
     step = (max(places.max(), cut) - min(places.min(), cut)) / _BINS or 1.0
     bins = np.ceil((places - cut) / step).astype(np.int32)
@@ -91,30 +91,3 @@ def _round_values(values: np.ndarray) -> list[float]:
 def _apart(ticks: list[tuple[float, str]]) -> list[tuple[float, str]]:
     inside = [tick for tick in ticks if 0 <= tick[0] <= 1]
     return inside[:1] + [b for a, b in pairwise(inside) if b[0] - a[0] > 0.1 and a[1] != b[1]]
-
-
-def map_points(matrix: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The first two principal components of the rows, once their gross values are reined in.
-
-    A single feature is drawn against the score.
-    """
-    points = _Axis.fit(matrix).place(matrix)
-    if points.shape[1] == 1:
-        points = np.column_stack([points, _Axis.fit(scores).place(scores)])
-    else:
-        # At full weight, yes-or-no features would split the map into a few thin stripes.
-        two_valued = ((matrix == matrix.min(axis=0)) | (matrix == matrix.max(axis=0))).all(axis=0)
-        points = np.tanh(points / 2) * np.where(two_valued, 0.3, 1)
-        points = _two_components(points - points.mean(axis=0))
-    points = _Axis.fit(points).place(points)
-    low, high = points.min(axis=0), points.max(axis=0)
-    return 0.5 + (points - (low + high) / 2) / np.where(high > low, high - low, 1)
-
-
-def _two_components(centred: np.ndarray) -> np.ndarray:
-    """By subspace iteration (Halko, Martinsson and Tropp, 2011): a full SVD is slow when wide."""
-    axes = np.random.default_rng(0).normal(size=(centred.shape[1], 6))
-    for _ in range(4):
-        axes, _ = np.linalg.qr(centred.T @ (centred @ axes))
-    reduced = centred @ axes
-    return reduced @ np.linalg.svd(reduced.T @ reduced)[0][:, :2]

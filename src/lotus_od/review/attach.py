@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from lotus_od.errors import NoRowsError
 from lotus_od.results import Review
 from lotus_od.review.reading import Marked, read_marked
 from lotus_od.review.respelt import RespeltMatcher
@@ -21,7 +22,10 @@ def attach_verdicts(verdicts: TableSource, source: TableSource, encoder: Encoder
 
     `verdicts` is the report's download, or the scores file with a `verdict` column.
     """
-    marked = read_marked(verdicts, source)
+    try:
+        marked = read_marked(verdicts, source)
+    except NoRowsError:  # As when the last mark has been taken off.
+        return Review(notes=(f"{verdicts.path.name} holds no verdicts.",))
     pairs, standing = _matches(marked, source, encoder)
     rivals = pairs.group_by("verdict").agg(pl.col("content").n_unique())
     fitting = np.zeros(len(standing), int)
@@ -30,7 +34,9 @@ def attach_verdicts(verdicts: TableSource, source: TableSource, encoder: Encoder
     last = certain.group_by("row").agg(pl.col("verdict").max()).sort("row")
     applied = last["verdict"].to_numpy()
     notes = _notes(marked, fitting[standing], np.unique(applied), verdicts.path.name, source)
-    return Review(last["row"].to_numpy().astype(np.intp), marked.is_outlier[applied], notes)
+    rows, places = last["row"].to_numpy().astype(np.intp), marked.numbers - 1
+    left_out = places[fitting[standing] != 1]
+    return Review(rows, marked.is_outlier[applied], notes, places[applied], left_out)
 
 
 def _matches(

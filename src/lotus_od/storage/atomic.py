@@ -12,17 +12,27 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
+
+from lotus_od.errors import LotusError
 
 _SCRATCH, _LOCK = ".partial-", ".lock"
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only if the block ends without an error."""
+def atomic_path(path: Path, durable: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only if the block ends without an error.
+
+    A `durable` file has then reached the disk, and outlasts a power cut.
+    """
     with _naming(path), _scratch_for(path) as scratch:
         yield scratch
+        if durable:
+            _sync(scratch, os.O_RDWR)
         _replace(scratch, path)
+        if durable:
+            with suppress(OSError):  # Windows cannot open a folder.
+                _sync(path.resolve().parent, os.O_RDONLY)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -47,14 +57,18 @@ def write_together(writers: Mapping[Path, Callable[[Path], object]]) -> None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Wait until no other process is within such a block for `path`."""
+def locked(path: Path, refusal: str | None = None) -> Iterator[None]:
+    """Wait until no other process is within such a block for `path`, or stop with `refusal`."""
     target = path.resolve()
     with _naming(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         # The empty lock file stays, and a colleague must be able to open it.
-        lock = FileLock(target.with_name(f".{target.name}{_LOCK}"), mode=0o666).acquire()
-    with lock:
+        lock = FileLock(target.with_name(f".{target.name}{_LOCK}"), mode=0o666)
+        try:
+            held = lock.acquire(blocking=refusal is None)
+        except Timeout:
+            raise LotusError(refusal) from None
+    with held:
         yield
 
 
@@ -85,6 +99,14 @@ def _scratch_for(path: Path) -> Iterator[Path]:
     with _holding(folder := parent / f"{_SCRATCH}{uuid4().hex[:12]}"):
         folder.mkdir(mode=0o700)
         yield folder / path.name
+
+
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _replace(scratch: Path, path: Path) -> None:

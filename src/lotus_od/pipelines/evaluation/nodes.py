@@ -8,7 +8,7 @@ import pandas as pd
 
 from lotus_od.compute import ResultCache, Workers
 from lotus_od.corpus.labelled import LabelledTable
-from lotus_od.corpus.suites import RARE_EVENTS, Suites
+from lotus_od.corpus.suites import MACRODATA, RARE_EVENTS, Suites, held_out_tables
 from lotus_od.errors import require_extra
 from lotus_od.evaluation import analyst, figures, noise, page, summaries, trials
 from lotus_od.evaluation.jobs import Runner
@@ -73,8 +73,12 @@ def simulate_analyst(
     protocol: Protocol,
     runner: Runner,
 ) -> pd.DataFrame:
-    """Review the top rows in rounds, with the labels standing in for an analyst."""
-    tables = {"corpus": corpus, RARE_EVENTS: suites.get(RARE_EVENTS, [])}
+    """Review rows with the labels standing in for an analyst. Of the suites, only the held-out
+    groups take part: the others gave the learner its settings."""
+    held_out = held_out_tables(suites)
+    tables = {"corpus": corpus} | {
+        name: held_out.get(name, []) for name in (RARE_EVENTS, MACRODATA)
+    }
     analysts = [analyst.Analyst(rounds, rows_per_round, share) for share in wrong_shares]
     return analyst.simulate_reviews(tables, knowledge, analysts, protocol, runner)
 

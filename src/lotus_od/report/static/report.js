@@ -1,205 +1,221 @@
-// The list of rows, and its link to the map. The user's text is only ever set as text.
+// The causes and the list of rows. `Marks` keeps the verdicts, in the browser or on the server.
 
-const find = (selector, within = document) => within.querySelector(selector);
-const data = JSON.parse(find("#data").textContent);
-const marks = new Marks(data);
-const count = (number) => number.toLocaleString("en-GB");
-const view = { sort: null, descending: false, shown: [], current: null };
+const PAGE_ROWS = 30;
+const marks = new Marks(() => refresh({ keep: listed() }));
+const cards = new Map();
+const undoable = [];
+const page = { shown: [], current: null, cause: null, limit: PAGE_ROWS, causes: [], waiting: 0, queue: Promise.resolve() };
 
-const SORT_KEYS = {
-  rank: (row) => row.rank,
-  number: (row) => row.number,
-  score: (row) => row.rank,
-  reason: (row) => row.reason,
-  verdict: (row) => marks.of(row.key) ?? "",
-};
-const collator = new Intl.Collator("en", { numeric: true });
-const compare = (a, b) => (typeof a === "number" ? a - b : collator.compare(a, b));
+const listed = () => page.shown.map((card) => card.row.number);
 
-function element(tag, text, ...children) {
-  const made = document.createElement(tag);
-  made.append(text, ...children);
-  return made;
+function view() {
+  const words = find("#search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  return { show: find("#show").value, cause: page.cause, words, sort: find("#sort")?.value, limit: page.limit };
 }
 
-function reasonLines(reason) {
-  return reason.split(/(?<=\)); /).map((part) => {
-    const [, what, typical] = part.match(/^(.*) (\(typical.*)$/s) ?? [part, part, ""];
-    return element("div", ...isolated(`${what} `), element("span", ...isolated(typical)));
+// One request at a time, so that an older answer never replaces a newer.
+function inTurn(work, failure = "") {
+  page.waiting += 1;
+  find("#rows").setAttribute("aria-busy", true);
+  page.queue = page.queue
+    .then(work)
+    .catch((error) => (find("#message").textContent = failure + error.message))
+    .finally(() => find("#rows").setAttribute("aria-busy", --page.waiting > 0));
+}
+
+function refresh({ keep = [] } = {}) {
+  inTurn(async () => {
+    render(await marks.state(view(), keep));
+    if (!keep.length) select(firstUnreviewed() ?? page.shown[0]);
   });
 }
 
-// Beside a word that reads from right to left, a browser would reorder a number's or date's parts.
-function isolated(text) {
-  const words = /([\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+(?:[ _][\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+)*)/;
-  return text.split(words).map((part, at) => (at % 2 ? element("bdi", part) : part));
+function changeView() {
+  page.limit = PAGE_ROWS;
+  refresh();
 }
 
-function build(row, at) {
-  const body = (row.body = find("#row").content.firstElementChild.cloneNode(true));
-  row.line = find(".row", body);
-  row.dot = find(`#map [data-row="${at}"]`);
-  row.text = [row.number, row.reason, ...row.cells].join("\n").toLowerCase();
-  find(".rank", body).textContent = count(row.rank);
-  find(".open", body).textContent = count(row.number);
-  find(".open", body).ariaLabel = `Row ${count(row.number)}: all cells`;
-  const name = row.cells[data.nameColumn] ?? "";
-  if (name !== `${row.number}`) find(".name", body).textContent = find(".name", body).title = name;
-  if (row.fileLine) find(".line", body).textContent = `line ${count(row.fileLine)}`;
-  find(".score span", body).textContent = row.score;
-  find(".score span", body).title = row.flagged ? "Flagged" : "Not flagged";
-  find(".reason", body).append(...reasonLines(row.reason));
-  find("title", row.dot).textContent = `Row ${count(row.number)}: ${row.reason}`;
-  for (const part of [body, row.dot]) part.classList.toggle("flagged", row.flagged);
-
-  row.line.addEventListener("focusin", () => select(row));
-  row.line.addEventListener("click", ({ target }) => {
-    if (target.matches(".verdict button")) {
-      mark(row, marks.of(row.key) === target.value ? null : target.value);
-    } else if (target.matches(".open") || getSelection().isCollapsed) {
-      toggleCells(row);
+// The rows down to the marked one keep their places; a live page ranks those below it again.
+function change(wanted, { card = null, advance = false, isUndo = false } = {}) {
+  inTurn(async () => {
+    const keep = marks.reranks ? listed().slice(0, page.shown.indexOf(card) + 1) : listed();
+    const state = await marks.change(wanted, view(), keep);
+    render(state);
+    const { changed } = state;
+    if (changed.length && !isUndo) undoable.push({ rows: changed, was: wanted.now, now: wanted.was });
+    find("#undo").disabled = !undoable.length;
+    if (!changed.length) {
+      find("#message").textContent = wanted.cause
+        ? "Each of its rows has a verdict of its own already."
+        : "Another tab has changed this mark, so it was left as it is.";
     }
-  });
-  row.dot.addEventListener("click", () => {
-    if (!view.shown.includes(row)) {
-      [find("#search").value, find("#show").value] = ["", "all"];
-      arrange();
-    }
-    toggleCells(row, true);
-    goTo(row);
-  });
+    const at = page.shown.indexOf(card);
+    if (at >= 0) goTo((advance && changed.length && page.shown[at + 1]) || card);
+    else if (marks.reranks) select(firstUnreviewed() ?? page.shown[0]);
+  }, "Your mark was not saved: ");
 }
 
-function toggleCells(row, open = find(".cells", row.body).hidden) {
-  const pairs = data.columns.map((name, at) => [name, row.cells[at]]);
-  if (data.columnsLeftOut) pairs.push(["More columns", `${count(data.columnsLeftOut)} not shown`]);
-  find("dl", row.body).replaceChildren(
-    ...pairs.map(([name, cell]) => element("div", element("dt", ...isolated(name)), element("dd", ...isolated(cell)))),
-  );
-  find(".cells", row.body).hidden = !open;
-  find(".open", row.body).ariaExpanded = open;
+function mark(card, verdict, advance = false) {
+  const { number, verdict: was } = card.row;
+  if (verdict !== was) change({ rows: [number], was, now: verdict }, { card, advance });
+  else if (advance) step(1);
 }
 
-// Only the current row's buttons are tab stops, so that Tab can leave the list.
-function select(row) {
-  view.current = row;
-  for (const each of data.rows) {
-    each.body.classList.toggle("current", each === row);
-    for (const button of each.line.querySelectorAll("button")) button.tabIndex = each === row ? 0 : -1;
+// Verdicts on single rows stand. A second click takes the cause's verdict off again.
+function markCause(at, verdict) {
+  const was = sharedVerdict(page.causes[at]);
+  change({ cause: data.causes[at].id, was, now: was === verdict ? null : verdict });
+}
+
+function sharedVerdict({ outlier, normal, unreviewed }) {
+  if (unreviewed || (outlier && normal)) return null;
+  return outlier ? "outlier" : normal ? "normal" : null;
+}
+
+function undo() {
+  const last = undoable.pop();
+  if (last) change(last, { card: page.shown.findLast((card) => last.rows.includes(card.row.number)), isUndo: true });
+}
+
+function cardFor(row) {
+  if (!cards.has(row.number)) {
+    const card = new Card(row, (verdict) => mark(card, card.row.verdict === verdict ? null : verdict));
+    card.isCurrent = false;
+    card.node.addEventListener("focusin", () => select(card));
+    find(".row", card.node).addEventListener("click", ({ target }) => {
+      // Left on a verdict's button, the focus would turn Enter into a second click.
+      card.node.focus({ preventScroll: true });
+      if (target.matches(".open") || (!target.closest(".verdict") && getSelection().isCollapsed)) toggle(card);
+    });
+    cards.set(row.number, card);
   }
-  const ring = find("#ring");
-  ring.setAttribute("visibility", row ? "visible" : "hidden");
-  if (row) for (const axis of ["cx", "cy"]) ring.setAttribute(axis, row.dot.getAttribute(axis));
+  const card = cards.get(row.number);
+  card.update(row);
+  return card;
 }
 
-function goTo(row) {
-  row.line.focus({ preventScroll: true });
-  row.body.scrollIntoView({ block: "nearest" });
+function render(state) {
+  page.shown = [...new Set([...state.kept, ...state.rows].map(cardFor))];
+  const list = find("#rows");
+  page.shown.forEach((card, at) => list.children[at] === card.node || list.insertBefore(card.node, list.children[at] ?? null));
+  while (list.children.length > page.shown.length) list.lastElementChild.remove();
+  if (!page.shown.includes(page.current)) select(page.shown[0]);
+
+  const { outlier, normal } = state.tally;
+  find("#tally").textContent = outlier + normal ? `${count(outlier)} outlier, ${count(normal)} normal` : "No verdicts yet";
+  find("#progress").textContent = state.progress;
+  find("#message").textContent = state.warning ?? "";
+  find("#more").hidden = state.rows.length >= state.matching;
+  const total = Math.max(state.matching, page.shown.length);
+  find("#shown").textContent = `${page.shown.length < total ? `${count(page.shown.length)} of ` : ""}${counted(total, "row")}.`;
+  renderCauses(state.causes);
+}
+
+function renderCauses(tallies) {
+  page.causes = tallies;
+  data.causes.forEach((cause, at) => {
+    const { outlier, normal, unreviewed, cleared } = tallies[at];
+    const within = outlier + normal + unreviewed;
+    const parts = [
+      counted(cause.rows, "row"),
+      within < cause.rows && `${count(within)} listed`,
+      outlier && `${count(outlier)} outlier`,
+      normal && `${count(normal)} normal`,
+      cleared && `${count(cleared)} more no longer flagged`,
+    ];
+    find("small", cause.node).textContent = parts.filter(Boolean).join(", ");
+    find(".choose", cause.node).setAttribute("aria-pressed", cause.id === page.cause);
+    showVerdict(cause.node, sharedVerdict(tallies[at]));
+  });
+  const chosen = data.causes.find((cause) => cause.id === page.cause);
+  find("#chosen").hidden = !chosen;
+  if (chosen) find("#chosen span").replaceChildren("Only rows where ", ...isolated(chosen.sentence), ".");
+}
+
+function chooseCause(id) {
+  page.cause = page.cause === id ? null : id;
+  changeView();
+  const { top } = find("#review").getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) find("#review").scrollIntoView();
+}
+
+const firstUnreviewed = () => page.shown.find((card) => !card.row.verdict);
+
+function select(card) {
+  if (page.current) page.current.isCurrent = false;
+  page.current = card;
+  if (card) card.isCurrent = true;
+}
+
+// As much of the row as fits comes into view, and its number and buttons always do.
+function goTo(card) {
+  select(card);
+  card.node.focus({ preventScroll: true });
+  const { top, bottom } = card.node.getBoundingClientRect();
+  const room = top - find("#toolbar").offsetHeight;
+  scrollBy(0, Math.min(room, Math.max(bottom - innerHeight + 8, 0)));
+}
+
+function toggle(card) {
+  card.toggle();
+  goTo(card);
 }
 
 function step(by) {
-  goTo(view.shown[view.shown.indexOf(view.current) + by] ?? view.current);
+  const at = page.shown.indexOf(page.current) + by;
+  goTo(page.shown[at] ?? page.current);
+  if (at >= page.shown.length - 1 && !find("#more").hidden && !page.waiting) showMore();
 }
 
-function mark(row, verdict) {
-  marks.set(row.key, verdict);
-  paint();
+function showMore() {
+  page.limit += PAGE_ROWS;
+  refresh({ keep: listed() });
 }
 
-// Rows keep their places while they are being marked.
-function paint() {
-  for (const row of data.rows) {
-    const verdict = marks.of(row.key);
-    row.dot.dataset.verdict = row.body.dataset.verdict = verdict ?? "";
-    for (const button of row.line.querySelectorAll(".verdict button")) {
-      button.ariaPressed = button.value === verdict;
-    }
-  }
-  const verdicts = [...marks.all().values()];
-  const outliers = verdicts.filter((verdict) => verdict === "outlier").length;
-  find("#tally").textContent = verdicts.length
-    ? `${count(outliers)} outlier, ${count(verdicts.length - outliers)} normal`
-    : "No verdicts yet";
-  find("#download").disabled = !verdicts.length;
-  find("#unsaved").hidden = marks.kept;
-}
-
-function arrange() {
-  const words = find("#search").value.toLowerCase().split(/\s+/);
-  const show = find("#show").value;
-  const states = (row) => ["all", row.flagged && "flagged", marks.of(row.key) ?? "unreviewed"];
-  const key = SORT_KEYS[view.sort] ?? ((row) => (marks.of(row.key) ? 1 : 0));
-  const direction = view.descending ? -1 : 1;
-  view.shown = data.rows
-    .filter((row) => states(row).includes(show) && words.every((word) => row.text.includes(word)))
-    .sort((a, b) => direction * compare(key(a), key(b)) || a.rank - b.rank);
-  find("#rows").replaceChildren(find("#rows thead"), ...view.shown.map((row) => row.body));
-  find("#scroller").scrollTop = 0;
-  for (const row of data.rows) row.dot.classList.toggle("faded", !row.body.isConnected);
-  const part = view.shown.length < data.rows.length ? `${view.shown.length} of the ` : "";
-  const order = view.sort ? "" : ", unreviewed first";
-  find("#shown").textContent = `${part}${data.rows.length} rows listed${order}.`;
-  select(view.shown[0]);
-}
-
-function sortBy(button) {
-  const field = button.dataset.sort;
-  view.descending = view.sort === field && !view.descending;
-  view.sort = field;
-  find("[aria-sort]")?.removeAttribute("aria-sort");
-  // Scores fall as ranks rise.
-  const falling = view.descending !== (field === "score");
-  button.parentElement.ariaSort = falling ? "descending" : "ascending";
-  arrange();
-  button.focus();
-}
-
-function download() {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([marks.csv()], { type: "text/csv" }));
-  link.download = "verdicts.csv";
-  link.click();
-  find("#next").hidden = false;
+// On a layout without Latin letters, a key counts by its place.
+function keyOf({ key, code }) {
+  const isForeign = key.length === 1 && !/[ -~]/.test(key) && code.startsWith("Key");
+  return (isForeign ? code.slice(3) : key).toLowerCase();
 }
 
 function onKey(event) {
   const { target } = event;
-  const typing = target.matches("input, select");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || !view.current) return;
-  const judge = (verdict, advance) => () => {
-    if (event.repeat) return;
-    mark(view.current, verdict);
-    step(advance);
-  };
-  const actions = {
-    j: () => step(1),
-    k: () => step(-1),
-    o: judge("outlier", 1),
-    n: judge("normal", 1),
-    u: judge(null, 0),
-  };
-  if (target.closest("#rows")) Object.assign(actions, { arrowdown: actions.j, arrowup: actions.k });
-  if (target.matches(".row, body")) actions.enter = () => toggleCells(view.current);
-  const action = actions[event.key.toLowerCase()];
+  if (target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
+  // While a live page waits for its new ranking, the analyst has not yet seen the next row.
+  const once = (action) => () => event.repeat || page.waiting || action();
+  const actions = { z: once(undo) };
+  if (page.current) {
+    Object.assign(actions, {
+      j: () => step(1),
+      k: () => step(-1),
+      o: once(() => mark(page.current, "outlier", true)),
+      n: once(() => mark(page.current, "normal", true)),
+      u: once(() => mark(page.current, null)),
+    });
+    if (target.closest("#rows") && !target.matches(".cells")) Object.assign(actions, { arrowdown: actions.j, arrowup: actions.k });
+    if (!target.matches("a, button, select")) actions.enter = () => toggle(page.current);
+  }
+  const action = actions[keyOf(event)];
   if (!action) return;
   event.preventDefault();
   action();
 }
 
-data.rows.forEach(build);
-for (const each of document.querySelectorAll("#causes tbody th, #notes li")) {
-  each.replaceChildren(...isolated(each.textContent));
-}
-for (const button of document.querySelectorAll("[data-sort]")) {
-  button.addEventListener("click", () => sortBy(button));
-}
-find("#search").addEventListener("input", arrange);
-find("#show").addEventListener("change", arrange);
-find("#download").addEventListener("click", download);
-addEventListener("keydown", onKey);
-addEventListener("storage", () => {
-  marks.load();
-  paint();
+data.causes.forEach((cause, at) => {
+  cause.node = fromTemplate("cause");
+  find(".choose", cause.node).append(...isolated(cause.sentence));
+  find(".choose", cause.node).addEventListener("click", () => chooseCause(cause.id));
+  const onVerdict = (verdict) => {
+    find(".choose", cause.node).focus();
+    markCause(at, verdict);
+  };
+  cause.node.append(verdictButtons(`Verdict on all rows where ${cause.sentence}`, onVerdict));
+  find("#causes ul").append(cause.node);
 });
-paint();
-arrange();
+for (const note of document.querySelectorAll("#notes li")) note.replaceChildren(...isolated(note.textContent));
+for (const control of document.querySelectorAll(".filters > *")) control.addEventListener("input", changeView);
+find("#chosen button").addEventListener("click", () => chooseCause(null));
+find("#more").addEventListener("click", showMore);
+find("#undo").addEventListener("click", undo);
+addEventListener("keydown", onKey);
+refresh();

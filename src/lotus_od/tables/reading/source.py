@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from lotus_od.compute.forks import claim_threads
-from lotus_od.errors import LotusError
+from lotus_od.errors import LotusError, NoRowsError
 from lotus_od.tables.limits import check_size
 from lotus_od.tables.options import ReadOptions
 from lotus_od.tables.reading import statistical
@@ -103,7 +103,7 @@ class TableSource:
             kept = [*kept, chunk] if self._may_fit else []
             yield chunk
         if not rows:
-            raise LotusError(f"{self.path.name} has a header but no rows.")
+            raise NoRowsError(f"{self.path.name} has a header but no rows.")
         self._n_rows, self._kept = rows, kept or None
 
     def _read(self) -> Iterator[pl.DataFrame]:
