@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import webbrowser
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 import pytest
 
 from lotus_od import learning
+from lotus_od.live.server import Server
 
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -29,8 +31,10 @@ def commands(page, start):
 
 def write_named_files(folder, example):
     """The files that the docs speak of."""
-    for name in ("orders.csv", "july.csv"):
-        shutil.copy(example, folder / name)
+    shutil.copy(example, folder / "orders.csv")
+    orders = pd.read_csv(example, dtype=str)
+    for name, rows in (("june", orders[::2]), ("july", orders[1::2])):
+        rows.to_csv(folder / f"{name}.csv", index=False)
     (folder / "incidents").mkdir()
     for seed, name in enumerate(["january", "february", "march"]):
         rng = np.random.default_rng(seed)
@@ -49,6 +53,8 @@ def test_python_and_command_line_examples(page, lotus, example, tmp_path, monkey
     write_named_files(tmp_path, example)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(learning, "user_cache", lambda: tmp_path / "user cache")
+    monkeypatch.setattr(Server, "run", lambda *_: None)  # `lotus review` would wait for Ctrl-C.
+    monkeypatch.setattr(webbrowser, "open", lambda _: None)
     for command in commands(page, "lotus "):
         lotus(*command[1:])
     exec("\n".join(blocks(page, "python")), {})

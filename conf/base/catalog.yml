@@ -57,6 +57,12 @@ knowledge:
   filepath: ${parameter:knowledge}
   if_unset: shipped
 
+saved_model:
+  <<: *raw
+  type: lotus_od.datasets.SavedModelDataset
+  filepath: ${parameter:model}
+  if_unset: ${parameter:data}/06_models/model
+
 settings:
   <<: *primary
   type: MemoryDataset
@@ -156,6 +162,8 @@ _uncopied: &uncopied
   type: MemoryDataset
   copy_mode: assign
 
+table:
+  <<: [*uncopied, *primary]
 table_sample:
   <<: [*uncopied, *primary]
 suites:

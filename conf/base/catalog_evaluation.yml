@@ -32,6 +32,9 @@ study_reviews:
 study_halves:
   <<: *run
   filepath: ${parameter:data}/07_model_output/study/halves.csv
+study_guard:
+  <<: *run
+  filepath: ${parameter:data}/07_model_output/study/guard.csv
 study_planted:
   <<: *run
   filepath: ${parameter:data}/07_model_output/study/planted.csv
@@ -105,6 +108,12 @@ study_noise:
 study_review_summary:
   <<: *table
   filepath: ${parameter:data}/08_reporting/study/review_summary.csv
+study_guard_summary:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/guard_summary.csv
+study_clean_fit:
+  <<: *table
+  filepath: ${parameter:data}/08_reporting/study/clean_fit.csv
 study_halves_summary:
   <<: *table
   filepath: ${parameter:data}/08_reporting/study/halves_summary.csv

@@ -1,5 +1,6 @@
 contamination: null # the share of rows to flag; null flags those that are probably wrong
 n_outliers: null # or their number
+clean: false # true says that the rows are known to be good
 label: null # a column to keep out of the fit and to check the scores against
 verdicts: null # a file of reviewed rows
 verdicts_encoding: null # of that file, if it is not UTF-8

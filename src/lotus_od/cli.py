@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lotus_od import __version__, console
-from lotus_od.errors import LotusError, describe_for_user, printable
+from lotus_od.errors import CHANGED_STATUS, LotusError, describe_for_user, printable
 
 if TYPE_CHECKING:
     from lotus_od.detection import Job
@@ -84,6 +84,7 @@ _fitting = _options(
     _columns,
     click.option("--contamination", type=float, help="Flag this share of the rows."),
     click.option("--n-outliers", type=int, help="Flag this many rows."),
+    click.option("--clean", is_flag=True, help="The rows are known to be good."),
     click.option("--entity", metavar="COLUMN", help="The column that tells series apart."),
     click.option("--time", metavar="COLUMN", help="The column that puts a series in order."),
     click.option("--verdicts", type=PATH, help="Learn from a file of reviewed rows."),
@@ -174,11 +175,18 @@ def _job(
 @click.argument("model", type=PATH)
 @click.argument("file", type=PATH)
 @_results
+@click.option("--gate", is_flag=True, help="Exit with status 3 if the file has changed.")
 @_reading
 def score(
-    model: Path, file: Path, out: Path, scores_format: str, label: str | None, **settings: Any
+    model: Path,
+    file: Path,
+    out: Path,
+    scores_format: str,
+    label: str | None,
+    gate: bool,
+    **settings: Any,
 ) -> None:
-    """Score the rows of FILE with a saved MODEL."""
+    """Say how FILE differs from the one that MODEL was fitted on, and score its rows."""
     from lotus_od import detection
     from lotus_od.model.file import load_model
     from lotus_od.outputs import output_paths, write_results
@@ -190,6 +198,36 @@ def score(
     results = detection.inspect_new_file(saved, source, ColumnOptions(**settings), label)
     write_results(results, outputs)
     _say(f"{summary(results)}\nWrote {', '.join(map(str, outputs.written))}")
+    if gate and results.changes:
+        raise SystemExit(CHANGED_STATUS)
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.argument("file", type=PATH)
+@click.option(
+    "--may-vary", multiple=True, metavar="COLUMN", help="Let its values shift from now on."
+)
+@click.option("--knowledge", type=PATH, help="The knowledge base, if MODEL was fitted with one.")
+@_reading
+def accept(
+    model: Path, file: Path, may_vary: tuple[str, ...], knowledge: Path | None, **settings: Any
+) -> None:
+    """Take FILE as the new normal: fit MODEL on it, and keep its settings and verdicts."""
+    import shutil
+
+    from lotus_od import KnowledgeBase
+    from lotus_od.model.accepting import accepted
+    from lotus_od.model.file import load_model, save_model
+    from lotus_od.storage.atomic import unused_name
+    from lotus_od.tables import ColumnOptions, open_table
+
+    path, known = model.expanduser(), KnowledgeBase.of(knowledge) if knowledge else None
+    saved, source = load_model(path), open_table(file, _read_options(settings))
+    new = accepted(saved, source, known, may_vary, ColumnOptions(**settings))
+    earlier = shutil.copy2(path, unused_name(path))
+    save_model(new, path)
+    _say(f"{path} now takes {source.path.name} as normal. The earlier model is kept as {earlier}.")
 
 
 @main.command()

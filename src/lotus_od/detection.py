@@ -7,6 +7,7 @@ import numpy as np
 from lotus_od.errors import LotusError
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.model.choice import choose_detectors
+from lotus_od.model.comparison import changes_in
 from lotus_od.model.fitted import PAPER_TAKES_NO_VERDICTS, Model
 from lotus_od.model.review_order import review_order
 from lotus_od.model.reviewed import Reviewed
@@ -15,11 +16,13 @@ from lotus_od.model.scan import Scan, fits_in_memory
 from lotus_od.model.settings import Settings
 from lotus_od.results import Results, Review
 from lotus_od.review import attach_verdicts
+from lotus_od.review.rows import own_columns
 from lotus_od.selection import Recommendation
 from lotus_od.tables import ColumnOptions, TableSource
-from lotus_od.tables.names import loose
+from lotus_od.tables.columns.wording import listed
+from lotus_od.tables.names import loose, match_columns
 
-_MIN_ROWS_TO_DIFFER = 10
+_NAMED = 10
 _QUEUED = 1000
 
 
@@ -94,10 +97,14 @@ def inspect_new_file(
         notes.append(
             f"Judged within their own period, which is not the model's: {', '.join(moved)}."
         )
-    inspection = model.inspect(source)
-    if len(inspection.scores) >= _MIN_ROWS_TO_DIFFER and inspection.flagged.mean() > 0.5:
-        notes.append(
-            "Most rows stand out, so this file differs as a whole from the fitted one. "
-            "Check the units of the columns in the reasons, or run `lotus detect` on it."
-        )
-    return Results(source, model, inspection, remarks=tuple(notes)).checked_against(label)
+    if new := _new_columns(model, source, label):
+        notes.append(f"Not in the fitted file, and so not checked: {listed(new[:_NAMED])}.")
+    changes = tuple(changes_in(source, model))
+    results = Results(source, model, model.inspect(source), remarks=tuple(notes), changes=changes)
+    return results.checked_against(label)
+
+
+def _new_columns(model: Model, source: TableSource, label: str | None) -> list[str]:
+    fitted = [column.name for column in model.sample.encoder.columns] + [label] * bool(label)
+    known = match_columns(list(filter(None, fitted)), source.columns).values()
+    return [name for name in own_columns(source.columns) if name not in known] if known else []

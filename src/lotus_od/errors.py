@@ -4,6 +4,9 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+CHANGED_STATUS = 3
+"""The exit status of a gated run on a file that has changed."""
+
 
 class LotusError(ValueError):
     """Bad input or settings. The message names the cause and, where there is one, the fix."""

@@ -15,7 +15,9 @@ from lotus_od.compute.forks import fork_safe
 from lotus_od.errors import LotusError
 from lotus_od.inspected import Inspected
 from lotus_od.knowledge import KnowledgeBase
+from lotus_od.model.accepting import accepted
 from lotus_od.model.choice import choose_detectors
+from lotus_od.model.comparison import changes_in
 from lotus_od.model.file import load_model, save_model
 from lotus_od.model.fitted import Model
 from lotus_od.model.sample import FitSample
@@ -42,6 +44,8 @@ class Lotus(OutlierMixin, BaseEstimator):
     knowledge : a `KnowledgeBase` or the path of one; the shipped one if None.
     contamination : the share of rows to flag. If None, those that are probably wrong.
     n_outliers : the number of rows to flag, in place of `contamination`.
+    clean : whether the fitted rows are known to be good. None is then flagged, and new rows are
+        held to them.
     entity, time : the columns that make series of the rows, in place of the detected ones.
     ignore, kinds, decimal, date_order : how to treat the columns; see `ColumnOptions`.
     neighbours : "transport", or "random" to measure what the distance is worth to the paper's rule.
@@ -62,6 +66,7 @@ class Lotus(OutlierMixin, BaseEstimator):
         knowledge: KnowledgeBase | str | PathLike[str] | None = None,
         contamination: float | None = None,
         n_outliers: int | None = None,
+        clean: bool = False,
         entity: str | None = None,
         time: str | None = None,
         ignore: Sequence[str] = (),
@@ -75,6 +80,7 @@ class Lotus(OutlierMixin, BaseEstimator):
         self.knowledge = knowledge
         self.contamination = contamination
         self.n_outliers = n_outliers
+        self.clean = clean
         self.entity = entity
         self.time = time
         self.ignore = ignore
@@ -100,10 +106,13 @@ class Lotus(OutlierMixin, BaseEstimator):
         """The findings in `X`, with their causes, and each row's score, flag and reason.
 
         Unlike `decision_function`, it also compares the rows of `X` with each other, and so finds
-        duplicates, spikes and the like.
+        duplicates, spikes and the like. It also says how `X` as a whole differs from the
+        fitted table.
         """
         check_is_fitted(self)
-        return Inspected.of(self._model.inspect(_as_rows(X)), X)
+        table = _as_rows(X)
+        model, _ = self._model.aligned(table)
+        return Inspected.of(model.inspect(table), changes_in(table, model), X)
 
     @fork_safe
     def decision_function(self, X: Any) -> np.ndarray:
@@ -155,7 +164,8 @@ class Lotus(OutlierMixin, BaseEstimator):
     def adapt(self, X: Any, decimal: str | None = None, date_order: str | None = None) -> list[str]:
         """Prepare to score `X`, which may be spelt differently or come from another period.
 
-        A date column that has moved as a whole is from then on judged within its new period.
+        A date column that has moved as a whole is from then on judged within its new period, so a
+        date outside that stands out. Without this, any date up to five years ahead is ordinary.
         Returns the names of such columns.
         """
         check_is_fitted(self)
@@ -163,6 +173,17 @@ class Lotus(OutlierMixin, BaseEstimator):
         model, moved = self._model.adapted(_as_rows(X), spelling)
         self._adopt(model)
         return moved
+
+    @fork_safe
+    def accept(self, X: Any, may_vary: Sequence[str] = ()) -> Self:
+        """Take `X` as the new normal: fit on it, and keep the settings and the verdicts.
+
+        From then on it is no change if the values of the columns `may_vary` shift.
+        """
+        check_is_fitted(self)
+        knowledge = None if self.knowledge is None else KnowledgeBase.of(self.knowledge)
+        columns = [may_vary] if isinstance(may_vary, str) else may_vary
+        return self._adopt(accepted(self._model, _as_rows(X), knowledge, columns))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, which holds up to 10,000 of the fitted rows, encoded."""
@@ -178,6 +199,7 @@ class Lotus(OutlierMixin, BaseEstimator):
     def of(cls, model: Model) -> Self:
         """The estimator around a fitted model."""
         settings = dict(vars(model.settings))
+        del settings["may_vary"]
         settings |= vars(settings.pop("columns")) | {"random_state": settings.pop("seed")}
         return cls(**settings)._adopt(model)
 

@@ -7,6 +7,7 @@ from lotus_od.pipelines.distance import pipeline as distance
 from lotus_od.pipelines.evaluation import pipeline as evaluation
 from lotus_od.pipelines.featurization import pipeline as featurization
 from lotus_od.pipelines.meta_data import pipeline as meta_data
+from lotus_od.pipelines.scoring import pipeline as scoring
 
 
 def register_pipelines() -> dict[str, Pipeline]:
@@ -21,5 +22,6 @@ def register_pipelines() -> dict[str, Pipeline]:
         "__default__": five["featurization"] + five["distance"] + five["detection"],
         **five,
         "study": sum(five.values(), Pipeline([])),
+        "scoring": scoring.create_pipeline(),
         "download": meta_data.download_pipeline(),
     }

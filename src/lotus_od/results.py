@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lotus_od.changes.change import Change
 from lotus_od.model.fitted import Model
 from lotus_od.model.inspection import Inspection
 from lotus_od.model.scan import placed_chunks
@@ -55,7 +56,8 @@ class Review:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """`queue` has the rows to review next, where verdicts make that differ from their ranks."""
+    """`queue` has the rows to review next, where verdicts make that differ from their ranks.
+    `changes` is None for the fitted file itself."""
 
     source: TableSource
     model: Model
@@ -64,6 +66,7 @@ class Results:
     label_check: LabelCheck | None = None
     remarks: tuple[str, ...] = ()
     queue: np.ndarray | None = None
+    changes: tuple[Change, ...] | None = None
 
     @property
     def scores(self) -> np.ndarray:
@@ -145,7 +148,7 @@ class Results:
         return re.sub(r"\b(?:same as|also in) row (\d{1,9})\b", add_line, reason)
 
     def summary(self) -> dict[str, Any]:
-        """The counts and the causes, as JSON values."""
+        """The counts, the causes and the changes, as JSON values."""
         causes = self.inspection.causes.select("cause", "sentence", "rows")
         return {
             "version": SUMMARY_VERSION,
@@ -153,6 +156,7 @@ class Results:
             "flagged": int(self.flagged.sum()),
             "findings": len(self.inspection.findings),
             "causes": causes.to_dicts(),
+            "changes": [change.told() for change in self.changes or ()],
             "notes": list(self.notes),
         }
 

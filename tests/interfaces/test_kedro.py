@@ -1,7 +1,11 @@
 import json
+import re
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -96,3 +100,27 @@ def test_brackets_in_the_projects_path_and_in_the_datas(clone, example, tmp_path
     done = subprocess.run(command, cwd=project, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert str(versions(project / "results [2]", "scores.csv")[0]) in done.stdout
+
+
+def test_a_sql_query_is_fitted_and_scored_and_a_change_stops_the_run(
+    kedro, clone, example, tmp_path
+):
+    conf, orders = clone() / "conf", pd.read_csv(example)
+    page = (Path(__file__).parents[2] / "docs/nightly.md").read_text()
+    catalog, credentials = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    (conf / "local/catalog.yml").write_text(catalog)
+    (conf / "local/credentials.yml").write_text(
+        credentials.replace("shop.db", f"{tmp_path}/shop.db")
+    )
+
+    def run(rows, *arguments, **options):
+        with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+            rows.to_sql("orders", database, if_exists="replace", index=False)
+        return kedro(tmp_path, "--conf-source", conf, *arguments, **options).stdout
+
+    assert "of the 1,000 rows" in run(orders[::2])
+    in_cents = orders[1::2].assign(postage=orders["postage"] * 100)
+    assert "multiplied by 100" in run(in_cents, "--pipelines", "scoring", gate="true", code=3)
+    summary = json.loads(versions(tmp_path, "summary.json")[-1].read_text())
+    assert [(each["column"], each["kind"]) for each in summary["changes"]] == [("postage", "unit")]
+    assert len(versions(tmp_path, "report.html")) == 2

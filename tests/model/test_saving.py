@@ -76,8 +76,12 @@ def test_a_model_of_format_2_or_3_keeps_its_fit_and_learns_its_verdicts_again(ve
     stored = json.loads((STORED / f"model-{version}.json").read_text())
     Lotus.load(STORED / f"model-{version}").save(tmp_path / "model")
     loaded, rows = Lotus.load(tmp_path / "model"), pd.DataFrame(stored["rows"])
-    assert loaded.predict(rows).tolist() == stored["labels"]
-    model = loaded._model
+    # The rows are of a later period, which those formats did not allow for.
+    sample = loaded._model.sample
+    model = replace(
+        loaded._model, sample=replace(sample, encoder=replace(sample.encoder, periods={}))
+    )
+    assert Lotus.of(model).predict(rows).tolist() == stored["labels"]
     assert model.scorer.reviewed.is_outlier.tolist() == [True, False]
     bare = replace(model, scorer=replace(model.scorer, reviewed=None, correction=None))
     scores = Lotus.of(bare).decision_function(rows)
@@ -113,3 +117,10 @@ def test_foreign_files_are_refused_and_never_run(tmp_path):
         with pytest.raises(LotusError, match=cause):
             Lotus.load(tmp_path / name)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["model-1", "model-2", "model-3"])
+def test_an_older_model_finds_a_changed_column(name, example):
+    orders = pd.read_csv(example)
+    changes = Lotus.load(STORED / name).inspect(orders.assign(items=0)[:300]).changes
+    assert ["items", "constant"] in changes[["column", "kind"]].values.tolist()

@@ -6,6 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from lotus_od.detection import inspect_new_file
+from lotus_od.tables import ColumnOptions, open_table
+
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 
 
@@ -271,3 +274,19 @@ def test_a_value_keeps_its_order_beside_an_arabic_name_and_a_row_shows_its_line(
     show(find(save(["id", "الرصيد", "weight"], [[], [], *rows])))
     assert "-7,000" in report.row(8).locator(".reason").evaluate(CHARACTERS_FROM_THE_LEFT)
     assert report.row(8).locator(".line").text_content() == "line 11"
+
+
+def test_the_report_of_a_changed_file_leads_with_the_changes(
+    report, page, show, find, save, orders
+):
+    header, rows = orders
+    model = find(save([header[0], MARKUP, header[2]], rows)).model
+    later = save(
+        [header[0], MARKUP, header[2]], [[i, a * 100, ""] for i, a, _ in rows], "later.csv"
+    )
+    show(inspect_new_file(model, open_table(later), ColumnOptions()))
+    assert report.text("h1") == "The file has changed in 2 ways"
+    first, second = page.locator("#changes li").all()
+    assert f"{MARKUP} is in another unit" in first.inner_text()
+    assert second.locator("svg").get_attribute("aria-label") == "0% before, 100% now"
+    assert report.accessibility_faults() == []

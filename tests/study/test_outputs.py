@@ -55,6 +55,7 @@ def test_the_tests_give_probabilities(output):
         ("noise", []),
         ("review_summary", []),
         ("halves_summary", []),
+        ("clean_fit", []),
     ],
 )
 def test_no_figure_is_missing(output, name, may_be_empty):

@@ -47,6 +47,8 @@ class Evidence:
     variant: str = ""
     in_stretches: bool = False
     """Whether its suspects stand or fall together, in stretches of the feature "length"."""
+    probability: float = 0.0
+    """That a suspect is wrong, from a rule whose findings the weigher cannot have learnt."""
 
     @property
     def name(self) -> str:

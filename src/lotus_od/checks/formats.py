@@ -50,11 +50,7 @@ class Format(Check):
         [example] = column.written(shapes.first[kept[[counts.argmax()]]])
         usual = wording.short(example.strip().encode().translate(_SHAPES).decode())
         # A few plain words have no format: that one is longer than the rest means nothing.
-        if (
-            (levels := len(column.levels.keys)) > _FEW_WORDS
-            or "9" in usual
-            or column.kind == "constant"
-        ):
+        if (levels := len(column.levels.keys)) > _FEW_WORDS or "9" in usual:
             yield cls(column.name, exact, shapes.keys[kept], counts, usual, levels)
 
     def examine(self, table: TypedTable) -> Iterator[Evidence]:

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from lotus_od.checks.constants import Constant
 from lotus_od.checks.dependencies import Dependency
 from lotus_od.checks.duplicates import duplicates
 from lotus_od.checks.durations import Duration
@@ -22,6 +23,7 @@ from lotus_od.checks.sentinels import Sentinel
 from lotus_od.checks.spelling import Spelling
 from lotus_od.checks.spikes import spikes
 from lotus_od.checks.stuck import stuck_values
+from lotus_od.checks.support.later_rows import within_period
 from lotus_od.checks.support.whole_table import WholeTable
 from lotus_od.checks.swaps import Swap
 from lotus_od.checks.units import other_units
@@ -69,9 +71,10 @@ class Checks:
         table = draft.prepare(table)
         draft = replace(draft, scales={name: each.scale for name, each in table.measured.items()})
         table = draft.prepare(table.take(_shuffled(table)))
-        return replace(
-            draft, rules=tuple(rule for check in ROW_CHECKS for rule in check.fit(table))
-        )
+        varied = {name: each for name, each in table.columns.items() if each.kind != "constant"}
+        without_constants = replace(table, columns=varied)
+        rules = [rule for check in ROW_CHECKS for rule in check.fit(without_constants)]
+        return replace(draft, rules=(*rules, *Constant.fit(table)))
 
     def prepare(self, table: TypedTable) -> TypedTable:
         """`table` on the fitted scales, and without its sentinels."""
@@ -86,7 +89,8 @@ class Checks:
 
     def examine(self, table: TypedTable) -> list[Evidence]:
         """The evidence on each row of a prepared table, taken on its own."""
-        return [each for rule in (*self.sentinels, *self.rules) for each in rule.examine(table)]
+        rules = (*self.sentinels, *self.rules)
+        return within_period([each for rule in rules for each in rule.examine(table)], table)
 
 
 def _shuffled(table: TypedTable) -> np.ndarray:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from kedro.io import Version
+from kedro.io import DatasetError, Version
 from kedro_datasets._typing import TablePreview
 
 from lotus_od.datasets.base import LocalFile, table_preview
@@ -13,6 +13,8 @@ from lotus_od.estimator import Lotus
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.knowledge.base import SHIPPED
 from lotus_od.knowledge.contents import overview
+from lotus_od.model.file import load_model
+from lotus_od.model.fitted import Model
 from lotus_od.similarity.signature import Signature
 from lotus_od.storage.archive import read_archive, write_archive
 from lotus_od.storage.codec import decode, encode
@@ -76,3 +78,26 @@ class ModelDataset(LocalFile[Lotus, Lotus]):
         """How each column was treated."""
         rows = [(each.name, each.kind, each.why) for each in self.load().columns_]
         return table_preview(pl.DataFrame(rows, ["column", "kind", "why"], orient="row"))
+
+
+class SavedModelDataset(LocalFile[None, Model]):
+    """A model to score with: a file, or a folder of Kedro's versions of one."""
+
+    def __init__(
+        self,
+        filepath: str | None,
+        if_unset: str,
+        version: Version | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        path = Path(filepath or if_unset)
+        is_versioned = path.is_dir() or not filepath
+        super().__init__(
+            str(path), version or (Version(None, None) if is_versioned else None), metadata
+        )
+
+    def load(self) -> Model:
+        return load_model(self.load_path)
+
+    def save(self, data: None) -> None:
+        raise DatasetError(f"{self} is an input, which is never written.")

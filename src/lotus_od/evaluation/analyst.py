@@ -13,7 +13,7 @@ import pandas as pd
 import lotus_od
 from lotus_od.compute import content_key, source_hash
 from lotus_od.corpus.labelled import LabelledTable
-from lotus_od.corpus.suites import Suites
+from lotus_od.corpus.suites import MACRODATA, Suites
 from lotus_od.errors import require_extra
 from lotus_od.evaluation.baselines import pyod_default, pyod_version
 from lotus_od.evaluation.jobs import Job, Runner
@@ -135,7 +135,9 @@ def simulate_reviews(
         samples = Samples(tables, protocol)
         for table in tables:
             fold = Fold(table.name, leave_out(knowledge, table, "group"))
-            for seed, analyst, name in product(protocol.seeds, analysts, RANKERS):
+            # On MacrOData's 300 tables, coniferest would double the time.
+            names = ("LOTUS", YARDSTICK) if suite == MACRODATA else RANKERS
+            for seed, analyst, name in product(protocol.seeds, analysts, names):
                 at, (ranker, depends_on) = (table.name, seed), RANKERS[name]
                 inputs = samples.keys[at], seed, astuple(analyst), depends_on(fold), code
                 work = partial(_review, analyst, ranker, samples.rows[at], fold, seed)

@@ -9,6 +9,7 @@ from lotus_od.checks import Checks, Evidence
 from lotus_od.checks.support.deviations import Tails
 from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.members import Units
+from lotus_od.model.clean import for_clean_rows
 from lotus_od.model.ensemble import Ensemble
 from lotus_od.model.incidents import KnownIncidents, Resemblance, resemblance
 from lotus_od.model.ranking import Ranking
@@ -37,6 +38,7 @@ class Part:
     oddness: np.ndarray
     ranking: np.ndarray
     resemblance: Resemblance | None
+    strays: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +60,13 @@ class Examiner:
         sample: FitSample,
         recommendation: Recommendation,
         ranker: Ranker | None = None,
+        clean: bool = False,
     ) -> tuple[Self, Recommendation]:
         """Also returns the recommendation as it was carried out."""
         reference, encoder = sample.reference(), sample.encoder
+        if clean:  # The nearer the neighbours that count, the more rows it takes to have them.
+            recommendation, ranker = for_clean_rows(recommendation), None
+            reference.detector_rows *= 4
         ensemble, as_fitted, scores = Ensemble.fit(recommendation, reference)
         most = np.clip(_MAX_CHECK_CELLS // len(encoder.columns), len(sample.matrix), MAX_CHECK_ROWS)
         rows, _ = fit_sample(table, int(most), sample.seed)
@@ -76,7 +82,8 @@ class Examiner:
         typed = self.checks.prepare(TypedTable.of(table, encoder, encoded))
         oddness = by_blocks(self.ensemble.score, rows)
         found = resemblance(self.incidents, encoded.matrix) if self.incidents else None
-        return Part(typed, rows, fault_codes(encoded), oddness, self.rank(rows, oddness), found)
+        ranking = self.rank(rows, oddness)
+        return Part(typed, rows, fault_codes(encoded), oddness, ranking, found, encoded.strays)
 
     def rank(self, rows: np.ndarray, oddness: np.ndarray) -> np.ndarray:
         return by_blocks(self.ranking.score, rows, oddness) if self.ranking else oddness

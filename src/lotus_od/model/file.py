@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from lotus_od.model.fitted import MAX_SAVED_SCORES, Model
-from lotus_od.model.format_1 import read_format_1, with_stored_scores
+from lotus_od.model.format_1 import read_format_1
 from lotus_od.model.reviewed import Reviewed
+from lotus_od.model.upgrading import with_profile, with_stored_scores
 from lotus_od.model.validation import check_reviewed, checked
 from lotus_od.selection.recommendation import read_recommendation
 from lotus_od.storage.archive import kind_of, read_archive, write_archive
@@ -38,10 +39,10 @@ def _read_format_3(content: Any) -> Model:
     """Its verdicts were learnt in another way, and are learnt again."""
     scorer = {name: part for name, part in content["scorer"].items() if name != "cut"}
     if scorer.get("reviewed") is None:
-        return _read(content | {"scorer": scorer})
+        return with_profile(_read(content | {"scorer": scorer}))
     reviewed = decode(Reviewed, scorer["reviewed"])
     scorer |= {"reviewed": None, "correction": None}
-    model = _read(content | {"scorer": scorer, "scores": None})
+    model = with_profile(_read(content | {"scorer": scorer, "scores": None}))
     check_reviewed(reviewed, model.sample)
     return with_stored_scores(model.with_reviewed(reviewed), content)
 

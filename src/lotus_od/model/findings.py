@@ -29,6 +29,10 @@ held against or, for a whole row, those that set it apart."""
 UNUSUAL = "unusual"
 
 
+def rule_code(kind: str, column: str) -> int:
+    return crc32(f"{kind} {column}".encode())
+
+
 class Weighed:
     """Suspects with their probabilities, and those of their rows."""
 
@@ -50,7 +54,7 @@ class Weighed:
 
     @cached_property
     def _rule_codes(self) -> np.ndarray:
-        codes = [crc32(f"{each.kind} {each.column}".encode()) for each in self.suspects.evidence]
+        codes = [rule_code(each.kind, each.column) for each in self.suspects.evidence]
         return np.array(codes, np.uint32)[self.suspects.rules]
 
     def leading_rules(self) -> tuple[np.ndarray, np.ndarray]:

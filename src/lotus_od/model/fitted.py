@@ -10,10 +10,11 @@ import polars as pl
 from lotus_od.errors import LotusError
 from lotus_od.knowledge import KnowledgeBase
 from lotus_od.model import incidents
+from lotus_od.model.clean import Ceilings
 from lotus_od.model.examiner import Examiner
 from lotus_od.model.findings import reasons, unusual_findings
 from lotus_od.model.inspection import Inspection
-from lotus_od.model.judgement import Judgement, doubt_weight_for, raise_doubtful, row_keys
+from lotus_od.model.judgement import Judgement, doubt_weight_for, raise_doubtful
 from lotus_od.model.review_order import highest, review_order
 from lotus_od.model.reviewed import Reviewed
 from lotus_od.model.sample import MAX_ROWS, FitSample
@@ -23,7 +24,8 @@ from lotus_od.model.settings import Settings
 from lotus_od.model.threshold import DEFAULT_THRESHOLD, threshold_for_share
 from lotus_od.model.unusual import Explainer
 from lotus_od.selection import Recommendation
-from lotus_od.tables import ColumnOptions, Table, TableSource, find_column, fit_sample
+from lotus_od.tables import ColumnOptions, Encoder, Table, TableSource, find_column, fit_sample
+from lotus_od.tables.columns.hashing import row_keys
 from lotus_od.tables.sampling import count_rows, take_rows
 
 MAX_SAVED_SCORES = 200_000
@@ -72,10 +74,17 @@ class Model:
             scores = np.empty(sample.n_rows) if sample.is_whole else model.score(table)
             scores[sample.positions] = paper.sample_scores()
             return model.with_scores(scores), Scan(scores)
-        examiner, as_fitted = Examiner.fit(table, sample, recommendation, knowledge.ranker)
+        examiner, as_fitted = Examiner.fit(
+            table, sample, recommendation, knowledge.ranker, settings.clean
+        )
         known, as_fitted = incidents.known_incidents(as_fitted, knowledge.memories, sample)
         scorer = DefaultScorer(replace(examiner, incidents=known), knowledge.weigher)
         encoder = sample.encoder
+        if settings.clean:
+            series = settings.entity, settings.time
+            scans = scan_rows(scorer, encoder, table), scan_table(scorer, encoder, table, *series)
+            ceilings = Ceilings.highest([scan.ceilings for scan in scans if scan.ceilings])
+            scorer = replace(scorer, ceilings=ceilings)
         keeps_all = sample.n_rows * sample.matrix.shape[1] <= _MAX_KEPT_VALUES
         # After an inspection, the scores of rows on their own serve only the saved model.
         if inspect and sample.n_rows > MAX_SAVED_SCORES:
@@ -92,7 +101,7 @@ class Model:
         on_sample = of_checks[sample.positions] if keeps_all else of_checks
         scorer = replace(scorer, doubt_weight=doubt_weight_for(on_sample))
         raise_doubtful(scan.scores, scan.probabilities, scorer.doubt_weight)
-        model = cls(settings, sample, as_fitted, scorer, judged=scan.judged)
+        model = cls(settings, sample.opened(scan.strays), as_fitted, scorer, judged=scan.judged)
         if not inspect:
             return model.with_scores(scan.scores), scan
         model = model.with_scores(scorer.score(scan.judged))
@@ -140,6 +149,15 @@ class Model:
     ) -> Inspection:
         """`scan` is that of the fit, if `table` has just been fitted. `verdicts` are positions,
         and whether each is an outlier: rows that look the same share a score, but not a verdict."""
+        model = self if scan is not None else self.aligned(table)[0]
+        return model._inspect(table, scan, verdicts)
+
+    def _inspect(
+        self,
+        table: Table | TableSource,
+        scan: Scan | None,
+        verdicts: tuple[np.ndarray, np.ndarray] | None,
+    ) -> Inspection:
         has_share = self.settings.share_of(1) is not None
         is_fitted = scan is not None or (has_share and self._is_fitted_table(table))
         if scan is None and isinstance(self.scorer, DefaultScorer):
@@ -189,7 +207,7 @@ class Model:
         if isinstance(scorer, PaperScorer) or scorer.reviewed is None:
             return np.zeros(len(table), bool)
         part = scorer.examiner.read(table, self.sample.encoder)
-        return scorer.reviewed.upheld(row_keys(part.rows, part.faults), np.ones(len(table), bool))
+        return scorer.reviewed.upheld(row_keys(part.rows) + part.faults, np.ones(len(table), bool))
 
     @cached_property
     def _explainer(self) -> Explainer:
@@ -208,7 +226,7 @@ class Model:
         return replace(self, scorer=scorer).with_scores(scorer.score(self.judged))
 
     def scorer_with(self, reviewed: Reviewed) -> DefaultScorer:
-        scorer, on_sample = self.reviewable_scorer, self._on_sample
+        scorer, on_sample = self.reviewable_scorer, self.judged_sample
         assert on_sample is not None
         return scorer.corrected(self.sample, on_sample, reviewed)
 
@@ -232,7 +250,7 @@ class Model:
         return order if len(judged) == self.sample.n_rows else self.sample.positions[order]
 
     @property
-    def _on_sample(self) -> Judgement | None:
+    def judged_sample(self) -> Judgement | None:
         has_all = self.judged is not None and len(self.judged) == self.sample.n_rows
         return (
             self.judged[self.sample.positions]
@@ -246,12 +264,25 @@ class Model:
         """This model for a table of another spelling or period, and the dates that have moved."""
         rows, _ = fit_sample(table, MAX_ROWS, self.sample.seed)
         encoder = self.sample.encoder
-        encoder, moved = encoder.respelt(encoder.spelling_of(rows, spelling)).aligned(rows)
-        return replace(self, sample=replace(self.sample, encoder=encoder)), moved
+        return self._with_encoder(encoder.respelt(encoder.spelling_of(rows, spelling))).aligned(
+            rows
+        )
+
+    def aligned(self, table: Table | TableSource) -> tuple[Self, list[str]]:
+        """This model for the period of `table`, and the dates that have moved as a whole."""
+        if not self.sample.encoder.periods:
+            return self, []
+        encoder, moved = self.sample.encoder.aligned(
+            fit_sample(table, MAX_ROWS, self.sample.seed)[0]
+        )
+        return self._with_encoder(encoder), moved
+
+    def _with_encoder(self, encoder: Encoder) -> Self:
+        return replace(self, sample=replace(self.sample, encoder=encoder))
 
     def for_storing(self) -> Self:
         """Without the fitted rows beyond the sample."""
-        return replace(self, judged=self._on_sample)
+        return replace(self, judged=self.judged_sample)
 
 
 def _usable(name: str | None, sample: FitSample) -> str | None:

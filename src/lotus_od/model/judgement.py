@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from lotus_od.model.threshold import DEFAULT_THRESHOLD
+from lotus_od.tables.columns.hashing import row_keys
 
 PROBABLY_WRONG = 0.5
 """A row is flagged from this probability."""
@@ -51,18 +52,12 @@ class Judgement:
 
     @cached_property
     def keys(self) -> np.ndarray:
-        return row_keys(self.rows, self.faults)
+        """A faulty cell is encoded as a typical one, so faults count too."""
+        return row_keys(self.rows) + self.faults
 
     def excusing(self, rules: np.ndarray) -> np.ndarray:
         """The probabilities without the findings of these rules."""
         return np.where(np.isin(self.rule, rules), self.second_probability, self.probability)
-
-
-def row_keys(rows: np.ndarray, faults: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each row. A faulty cell is encoded as a typical one, so faults count too."""
-    mixers = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * 2 + 1
-    # Adding zero turns -0.0 into 0.0.
-    return (rows + np.float32(0)).view(np.uint32).astype(np.uint64) @ mixers + faults
 
 
 def row_scores(oddness: np.ndarray, probability: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ import numpy as np
 from lotus_od.model.judgement import PROBABLY_WRONG, Judgement
 from lotus_od.model.threshold import DEFAULT_THRESHOLD
 
+_NO_ROWS, _ROUNDING = np.empty(0, int), 1e-5
+
 
 @dataclass(frozen=True, eq=False)
 class Reviewed:
@@ -49,10 +51,25 @@ class Reviewed:
         upheld[flagged] = np.isin(keys[flagged], ours.keys)
         return upheld
 
-    def enforce(self, judged: Judgement, scores: np.ndarray) -> np.ndarray:
+    def recurring(self, judged: Judgement, timeless: np.ndarray) -> np.ndarray:
+        """The rows with a dismissed row's finding, and its values in the `timeless` features."""
+        dismissed = self.judged[~self.is_outlier & (self.judged.probability > PROBABLY_WRONG)]
+        dismissed, found = dismissed[~np.isin(dismissed.rule, self.excused_rules())], [_NO_ROWS]
+        for rule in np.unique(dismissed.rule[dismissed.rule > 0]):
+            rows, ours = np.flatnonzero(judged.rule == rule), dismissed[dismissed.rule == rule]
+            values = judged.rows[rows][:, timeless]
+            for row, faults in zip(ours.rows[:, timeless], ours.faults, strict=True):
+                # Not exactly equal, since a verdict may have been carried over to other units.
+                is_same = (np.abs(values - row) <= _ROUNDING * (1 + np.abs(row))).all(axis=1)
+                found.append(rows[is_same & (judged.faults[rows] == faults)])
+        return np.concatenate(found)
+
+    def enforce(self, judged: Judgement, scores: np.ndarray, timeless: np.ndarray) -> np.ndarray:
         """Put the reviewed rows, and their copies, on their verdict's side of any threshold."""
         upheld = self.upheld(judged.keys, judged.probability > PROBABLY_WRONG)
         dismissed = np.isin(judged.keys, self.judged.keys[~self.is_outlier])
+        dismissed[self.recurring(judged, timeless)] = True
+        dismissed &= ~upheld
         scores[upheld] = above_threshold(scores[upheld])
         scores[dismissed] = scores[dismissed].clip(max=0)
         return scores

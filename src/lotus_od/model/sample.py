@@ -1,17 +1,20 @@
 """The rows that a model is fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 
+from lotus_od.changes.profile import Profile
 from lotus_od.compute import content_key
 from lotus_od.detectors.members import Reference
 from lotus_od.detectors.paper import MAX_ROWS
 from lotus_od.model.row_space import RowSpace
 from lotus_od.similarity.signature import Signature, SketchSettings
+from lotus_od.storage.codec import added_field
 from lotus_od.tables import ColumnOptions, Encoded, Encoder, Table, TableSource, fit_sample
+from lotus_od.tables.columns.typed import TypedTable
 from lotus_od.tables.sampling import count_rows
 
 
@@ -28,6 +31,7 @@ class FitSample:
     positions: np.ndarray
     n_rows: int
     seed: int
+    profile: Profile | None = added_field(None)
 
     @classmethod
     def of(cls, table: Table | TableSource, options: ColumnOptions, seed: int) -> "FitSample":
@@ -35,7 +39,13 @@ class FitSample:
         n_rows = count_rows(table)
         encoder = Encoder.fit(rows, options, table)
         encoded = encoder.transform(rows)
-        return cls(encoder, encoded.matrix, fault_codes(encoded), positions, n_rows, seed)
+        encoder = encoder.with_periods(encoded.values)
+        profile = Profile.of(TypedTable.of(rows, encoder, encoded), encoder.periods)
+        profile = replace(profile.for_storing(), file=file_key(table))
+        return cls(encoder, encoded.matrix, fault_codes(encoded), positions, n_rows, seed, profile)
+
+    def opened(self, strays: np.ndarray) -> "FitSample":
+        return replace(self, encoder=self.encoder.opened(strays))
 
     @property
     def is_whole(self) -> bool:
@@ -55,6 +65,10 @@ class FitSample:
 
     def signature(self, settings: SketchSettings) -> Signature:
         return Signature.of(self.matrix, self.encoder.output_to_input, settings)
+
+
+def file_key(table: Table | TableSource) -> str:
+    return content_key(ascii(table.path.name))[:12] if isinstance(table, TableSource) else ""
 
 
 def fault_codes(encoded: Encoded) -> np.ndarray:

@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from lotus_od.checks import Evidence, WholeTable, examine_whole
 from lotus_od.compute.blocks import in_threads
+from lotus_od.model.clean import Ceilings
 from lotus_od.model.examiner import Part
 from lotus_od.model.findings import SCHEMA
 from lotus_od.model.judgement import Judgement
@@ -36,6 +37,8 @@ class Scan:
     notes: tuple[str, ...] = ()
     in_table: Judgement | None = None
     whole: WholeTable | None = None
+    strays: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    ceilings: Ceilings | None = None
 
 
 def fits_in_memory(table: Table | TableSource, encoder: Encoder) -> bool:
@@ -115,7 +118,9 @@ def _scan_part(
         rows[slice(*np.searchsorted(rows, [start, start + len(judged)]))] - start
         for rows in (keep, keep_in_table)
     )
-    scan = replace(scan, in_table=judged[kept_in_table])
+    scan = replace(
+        scan, in_table=judged[kept_in_table], strays=part.strays, ceilings=Ceilings.of(judged)
+    )
     if across_rows and len(kept):
         narrowed = [
             replace(each, suspects=np.intersect1d(each.suspects, kept, assume_unique=True))
@@ -132,6 +137,8 @@ def _joined(scans: list[Scan]) -> Scan:
         Judgement.joined([scan.judged for scan in scans if scan.judged is not None]),
         np.concatenate(probabilities) if probabilities else None,
         pl.concat(scan.findings for scan in scans),
+        ceilings=Ceilings.highest([scan.ceilings for scan in scans if scan.ceilings]),
+        strays=np.concatenate([scan.strays for scan in scans]),
         in_table=Judgement.joined([scan.in_table for scan in scans if scan.in_table is not None]),
     )
 

@@ -11,6 +11,7 @@ from lotus_od.compute.blocks import by_blocks
 from lotus_od.detectors.paper import MAX_ROWS, FittedPaper, fit_paper
 from lotus_od.detectors.spec import PipelineSpec
 from lotus_od.model import incidents
+from lotus_od.model.clean import Ceilings
 from lotus_od.model.correction import Correction
 from lotus_od.model.examiner import Examiner, Part
 from lotus_od.model.findings import Weighed
@@ -19,7 +20,7 @@ from lotus_od.model.judgement import Judgement, raise_doubtful, row_scores
 from lotus_od.model.reviewed import Reviewed, above_threshold
 from lotus_od.model.sample import FitSample
 from lotus_od.model.threshold import DEFAULT_THRESHOLD
-from lotus_od.storage.codec import Variant
+from lotus_od.storage.codec import Variant, added_field
 from lotus_od.weighing import Weigher
 
 # An ordinary row that is estimated to be an outlier for sure just reaches the threshold.
@@ -31,6 +32,7 @@ class DefaultScorer(Variant):
     """The checks' evidence and the detectors' score, weighed together, with any verdicts applied.
 
     A row that is probably wrong stays above the threshold until it, or its rule, is dismissed.
+    `timeless` are the features that do not move on with time. A clean fit has `ceilings`.
     """
 
     examiner: Examiner
@@ -38,6 +40,8 @@ class DefaultScorer(Variant):
     reviewed: Reviewed | None = None
     correction: Correction | None = None
     doubt_weight: float = 0.0
+    timeless: tuple[int, ...] = added_field(())
+    ceilings: Ceilings | None = added_field(None)
 
     def judge(self, part: Part, evidence: list[Evidence]) -> tuple[Judgement, Weighed]:
         examiner = self.examiner
@@ -47,7 +51,9 @@ class DefaultScorer(Variant):
         judged = Judgement(
             part.rows, part.faults, part.ranking, weighed.for_ranking(), *weighed.leading_rules()
         )
-        return part.resemblance.added_to(judged) if part.resemblance else judged, weighed
+        if part.resemblance:
+            judged = part.resemblance.added_to(judged)
+        return self.ceilings.apply(judged) if self.ceilings else judged, weighed
 
     def findings(self, part: Part, weighed: Weighed) -> pl.DataFrame:
         """By row, and the foremost first."""
@@ -65,7 +71,7 @@ class DefaultScorer(Variant):
         wrong = scores > DEFAULT_THRESHOLD
         scores += _POINTS_PER_VERDICT * (self.change(judged) if change is None else change)
         scores[wrong] = above_threshold(scores[wrong])
-        return self.reviewed.enforce(judged, scores)
+        return self.reviewed.enforce(judged, scores, np.array(self.timeless, int))
 
     def uncorrected(self, judged: Judgement) -> np.ndarray:
         """The scores without the excused rules, and otherwise as before any verdict."""
@@ -100,7 +106,11 @@ class DefaultScorer(Variant):
         """This scorer with further verdicts."""
         reviewed = new.after(self.reviewed)
         correction = Correction.fit(sample.row_space, reviewed, on_sample)
-        return replace(self, reviewed=reviewed, correction=correction)
+        encoder = sample.encoder
+        timeless = [
+            at for at, name in enumerate(encoder.output_to_input) if name not in encoder.periods
+        ]
+        return replace(self, reviewed=reviewed, correction=correction, timeless=tuple(timeless))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 from lotus_od.errors import LotusError, require_known
+from lotus_od.storage.codec import added_field
 from lotus_od.tables import ColumnOptions
 
 
@@ -20,6 +21,9 @@ class Settings:
     columns: ColumnOptions = field(default_factory=ColumnOptions)
     neighbours: str = "transport"
     seed: int = 0
+    clean: bool = added_field(False)
+    may_vary: tuple[str, ...] = added_field(())
+    """The columns whose values may shift from one file to the next."""
 
     def __post_init__(self) -> None:
         share, count = self.contamination, self.n_outliers
@@ -33,6 +37,11 @@ class Settings:
             raise LotusError(f"The seed must be from 0 to {2**32 - 1:,}, not {self.seed}.")
         if self.method == "paper" and (self.entity or self.time):
             raise LotusError("The paper's method has no use for an entity or a time.")
+        if self.clean and (self.method == "paper" or self.share_of(1) is not None):
+            raise LotusError(
+                "Clean rows have no outliers to count, and the paper's method assumes some. "
+                "Leave out clean, or else contamination, n_outliers and method."
+            )
         if self.entity is not None and self.entity == self.time:
             raise LotusError("The entity and the time must be different columns.")
         require_known("kind of neighbours", self.neighbours, ("transport", "random"))

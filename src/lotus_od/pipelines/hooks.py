@@ -12,7 +12,7 @@ from kedro.io.core import VersionNotFoundError
 from kedro.pipeline import Pipeline
 
 from lotus_od import console
-from lotus_od.errors import LotusError, describe_for_user
+from lotus_od.errors import CHANGED_STATUS, LotusError, describe_for_user
 
 _MAIN_OUTPUTS = (
     "scores",
@@ -45,7 +45,7 @@ class RunnerHooks:
 
 class TerminalHooks:
     def __init__(self) -> None:
-        self._summary = ""
+        self._summary, self._is_stopped = "", False
 
     @hook_impl
     def after_context_created(self) -> None:
@@ -54,7 +54,7 @@ class TerminalHooks:
 
     @hook_impl
     def before_pipeline_run(self) -> None:
-        self._summary = ""
+        self._summary, self._is_stopped = "", False
         console.escape_what_cannot_be_printed()
         console.exit_on_termination()
         # Kedro's own account of a failure would bury the one line that names its cause.
@@ -65,6 +65,7 @@ class TerminalHooks:
     @hook_impl
     def after_node_run(self, outputs: dict[str, Any]) -> None:
         self._summary = outputs.get("terminal_summary", self._summary)
+        self._is_stopped = outputs.get("is_stopped", self._is_stopped)
 
     @hook_impl
     def after_pipeline_run(self, pipeline: Pipeline, catalog: DataCatalog) -> None:
@@ -75,6 +76,8 @@ class TerminalHooks:
             if isinstance(dataset, AbstractVersionedDataset) and dataset.resolve_save_version():
                 lines.append(f"{name}: {dataset.list_versions()[0]}")
         print("", *lines, sep="\n")
+        if self._is_stopped:
+            sys.exit(CHANGED_STATUS)
 
 
 def _is_progress(record: logging.LogRecord) -> bool:

@@ -16,6 +16,7 @@ def summary(results: Results) -> str:
     flagged, total = int(results.flagged.sum()), len(results.scores)
     name = results.source.path.name
     lines = [
+        *_changes(results),
         f"{flagged:,} of the {total:,} rows of {name} {'stands' if flagged == 1 else 'stand'} out."
         if flagged
         else f"Nothing stands out in the {total:,} rows of {name}.",
@@ -35,6 +36,17 @@ def summary(results: Results) -> str:
         lines.append(choice.basis)
     lines += results.notes
     return "\n".join(printable(line.replace("\n", " ")) for line in lines)
+
+
+def _changes(results: Results) -> list[str]:
+    if not (changes := results.changes):
+        return [] if changes is None else ["As a whole, the file is like the fitted one."]
+    ways = "one way" if len(changes) == 1 else f"{len(changes):,} ways"
+    lines = [
+        f"The file has changed in {ways}:",
+        *(f"  {c.reason}" for c in changes[:_CAUSES_SHOWN]),
+    ]
+    return lines + ["  The summary file has the rest."] * (len(changes) > _CAUSES_SHOWN)
 
 
 def _causes(results: Results) -> list[str]:

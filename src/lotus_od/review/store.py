@@ -1,7 +1,6 @@
 """The verdicts of a live review, and the file that keeps them."""
 
 import shutil
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from lotus_od.errors import LotusError
 from lotus_od.results import Review
 from lotus_od.review.attach import attach_verdicts
 from lotus_od.review.rows import joined, own_columns, text_cells
-from lotus_od.storage.atomic import atomic_path
+from lotus_od.storage.atomic import atomic_path, unused_name
 from lotus_od.tables import VERDICT_COLUMN, Encoder, TableSource, open_table, write_scores
 from lotus_od.tables.columns.hashing import factorise
 from lotus_od.tables.names import unique_names
@@ -92,9 +91,7 @@ class VerdictStore:
 
     def _keep_a_copy(self) -> None:
         """A file with other columns may hold what ours has no place for, such as comments."""
-        names = (self.path.with_stem(f"{self.path.stem}-{number}") for number in count(1))
-        copy = next(name for name in names if not name.exists())
-        shutil.copy2(self.path, copy)
+        shutil.copy2(self.path, copy := unused_name(self.path))
         self._is_ours = True
         self.notes = (f"{self.path.name} had other columns, and is kept as {copy.name}.",)
 

@@ -9,6 +9,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from uuid import uuid4
 
@@ -70,6 +71,12 @@ def locked(path: Path, refusal: str | None = None) -> Iterator[None]:
             raise LotusError(refusal) from None
     with held:
         yield
+
+
+def unused_name(path: Path) -> Path:
+    """`path` with the lowest number after its stem that no file has."""
+    names = (path.with_stem(f"{path.stem}-{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def sweep(folder: Path) -> None:

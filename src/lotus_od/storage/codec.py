@@ -25,7 +25,7 @@ class Variant:
 
 def added_field(default: Value) -> Value:
     """A field that files of older formats lack. A file must hold every other field."""
-    return field(default=default, metadata={_ADDED: True})
+    return field(default_factory=lambda: default, metadata={_ADDED: True})
 
 
 def encode(value: Any) -> Any:

@@ -10,7 +10,7 @@ from lotus_od.checks.evidence import SUSPECT, Features
 
 # A finding takes its rule from the first of these kinds that clearly suspects its cell.
 _SPECIFIC = (
-    *("unreadable", "missing", "sentinel", "swap", "order_dates", "formula"),
+    *("constant", "unreadable", "missing", "sentinel", "swap", "order_dates", "formula"),
     *("duration", "spelling", "format", "repeated_key"),
 )
 # Failing that, from the strongest of the others. These factors favour the plainer reasons.

@@ -38,7 +38,9 @@ class Weigher:
             matrix = suspects.matrix(self.stretches.names)[in_stretch]
             cells[in_stretch] = self.stretches.probabilities(matrix)
             np.maximum.at(rows, suspects.rows[in_stretch], cells[in_stretch])
-        return cells, rows
+        stated = np.array([each.probability for each in suspects.evidence])[suspects.rules]
+        np.maximum.at(rows, suspects.rows, stated)
+        return np.maximum(cells, stated), rows
 
 
 def row_features(

@@ -66,7 +66,7 @@ def find_series(table: TypedTable, entity: str | None, time: str | None) -> Seri
 def _clocks(table: TypedTable) -> Iterator[_Clock]:
     for dates in table.quantities.values():
         if dates.kind == "date":
-            yield _Clock((dates,), dates.values)
+            yield _Clock((dates,), dates.unshifted)
     named = {
         tuple(name_words(name)): _Clock((column,), values)
         for name, column in table.columns.items()
@@ -83,7 +83,7 @@ def _clocks(table: TypedTable) -> Iterator[_Clock]:
 
 def _as_numbers(column: Column) -> np.ndarray | None:
     if isinstance(column, Measured):
-        return column.values
+        return column.unshifted
     assert column.cells is not None
     values = column.written(np.arange(len(column.cells))).cast(pl.Float64, strict=False)
     return values.to_numpy() if values.null_count() < len(values) / 2 else None

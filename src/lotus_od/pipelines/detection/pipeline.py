@@ -9,7 +9,7 @@ from lotus_od.report.terminal import summary
 
 def create_pipeline() -> Pipeline:
     to_choose = ["table_distances", "table_sample", "knowledge", "params:method"]
-    to_fit = ["input_table", "table_sample", "recommendation", "knowledge", "settings"]
+    to_fit = ["table", "table_sample", "recommendation", "knowledge", "settings"]
     return sampling() + group(
         "detection",
         [
@@ -20,8 +20,14 @@ def create_pipeline() -> Pipeline:
                 ["results", "model"],
                 name="fit_and_score",
             ),
-            Node(nodes.publish, "results", ["scores", "findings", "summary"], name="explain_rows"),
-            Node(report_page, "results", "report", name="write_report"),
-            Node(summary, "results", "terminal_summary", name="summarise"),
+            *publishing(),
         ],
     )
+
+
+def publishing() -> list[Node]:
+    return [
+        Node(nodes.publish, "results", ["scores", "findings", "summary"], name="explain_rows"),
+        Node(report_page, "results", "report", name="write_report"),
+        Node(summary, "results", "terminal_summary", name="summarise"),
+    ]

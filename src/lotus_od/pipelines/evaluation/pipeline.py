@@ -2,7 +2,16 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from lotus_od.evaluation import analyst, figures, halves, statistics, suites, summaries
+from lotus_od.evaluation import (
+    analyst,
+    clean_fit,
+    figures,
+    guard,
+    halves,
+    statistics,
+    suites,
+    summaries,
+)
 from lotus_od.evaluation.ablations import (
     many_neighbours,
     neighbour_counts,
@@ -19,7 +28,7 @@ ON_THE_PAGE = (
     *("results", "summary", "roc_auc", "average_precision", "cpu_seconds", "rope"),
     *("beside_paper", "paper_agreement", "suite_summary", "noise"),
     *("neighbours", "solvers", "searches", "review_summary", "halves_summary"),
-    *("many_neighbours", "recognition"),
+    *("many_neighbours", "recognition", "guard_summary", "clean_fit"),
     *("simplex_default", "simplex_paper", "critical_difference", "distances_figure"),
     *("neighbours_figure", "solvers_figure", "searches_figure"),
     *(
@@ -237,6 +246,19 @@ def _experiments() -> list[Node]:
             "study_reviews",
             "study_review_summary",
             name="summarise_reviews",
+        ),
+        Node(
+            guard.guard_exports,
+            ["study_unseen_tables", "knowledge_base", *RULES],
+            "study_guard",
+            name="guard_exports",
+        ),
+        Node(guard.summarise_guard, "study_guard", "study_guard_summary", name="summarise_guard"),
+        Node(
+            clean_fit.fit_on_normal_rows,
+            ["corpus", "knowledge_base", *RULES],
+            "study_clean_fit",
+            name="fit_on_normal_rows",
         ),
         Node(
             halves.score_other_halves,

@@ -212,7 +212,7 @@ data.causes.forEach((cause, at) => {
   cause.node.append(verdictButtons(`Verdict on all rows where ${cause.sentence}`, onVerdict));
   find("#causes ul").append(cause.node);
 });
-for (const note of document.querySelectorAll("#notes li")) note.replaceChildren(...isolated(note.textContent));
+for (const note of document.querySelectorAll("#notes li, #changes p")) note.replaceChildren(...isolated(note.textContent));
 for (const control of document.querySelectorAll(".filters > *")) control.addEventListener("input", changeView);
 find("#chosen button").addEventListener("click", () => chooseCause(null));
 find("#more").addEventListener("click", showMore);

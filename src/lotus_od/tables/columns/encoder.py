@@ -1,7 +1,7 @@
 """A table's columns as a numeric matrix, and the matrix back in the user's words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -10,9 +10,12 @@ import polars as pl
 
 from lotus_od.compute.forks import claim_threads
 from lotus_od.errors import LotusError
+from lotus_od.storage.codec import added_field
 from lotus_od.tables.columns.categories import count_all_levels
 from lotus_od.tables.columns.cells import safely_named
+from lotus_od.tables.columns.dates import DAY
 from lotus_od.tables.columns.faults import Faults, in_row_order
+from lotus_od.tables.columns.hashing import row_keys
 from lotus_od.tables.columns.kinds import (
     Coder,
     Column,
@@ -21,6 +24,7 @@ from lotus_od.tables.columns.kinds import (
     table_spelling,
 )
 from lotus_od.tables.columns.measures import MISSING, Measure, Number
+from lotus_od.tables.columns.periods import Period, find_periods
 from lotus_od.tables.columns.set_aside import asked_kinds, set_aside
 from lotus_od.tables.columns.timeline import Date
 from lotus_od.tables.frames import Table, column_names, get_column
@@ -40,6 +44,10 @@ class Encoded:
     faults: Faults
     values: Mapping[str, np.ndarray]
     """The numbers, dates and booleans as they were read: NaN where a cell holds none."""
+    of_other_period: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For the columns that move on with time, which rows have."""
+    strays: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    """A hash of each row that lies beyond the known range of one of those."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,9 @@ class Encoder:
 
     columns: tuple[ColumnDecision, ...]
     coders: Mapping[str, Coder]
+    periods: Mapping[str, Period] = added_field({})
+    strays: np.ndarray | None = added_field(None)
+    """Of the fitted rows. The rest of their table shows that they are not of another period."""
 
     @classmethod
     def fit(
@@ -168,7 +179,20 @@ class Encoder:
                 # Dates that go together, such as an invoice's and its due date, stay together.
                 moved[name] = next((g for g in moved.values() if abs(g - gap) <= 0.2 * abs(g)), gap)
                 coders[name] = coder.moved(moved[name])
-        return replace(self, coders=coders), list(moved)
+        periods = {
+            name: period.fitted_to(_on_time_line(coders[name], get_column(table, positions[name])))
+            for name, period in self.periods.items()
+        }
+        return replace(self, coders=coders, periods=periods), list(moved)
+
+    def with_periods(self, values: Mapping[str, np.ndarray]) -> Self:
+        """From the fitted rows' `values`. No row is of another period until it is `opened`."""
+        return replace(self, periods=find_periods(self.coders, values))
+
+    def opened(self, strays: np.ndarray) -> Self:
+        """This encoder for new rows, which may be of a later period than the fitted ones."""
+        periods = {n: p.opened(isinstance(self.coders[n], Date)) for n, p in self.periods.items()}
+        return replace(self, periods=periods, strays=np.unique(strays))
 
     def positions(self, table: Table) -> dict[str, int]:
         """Where each scored column lies in `table`: by name, or by place if either has none."""
@@ -202,6 +226,25 @@ class Encoder:
         )
 
     def transform(self, table: Table) -> Encoded:
+        encoded = self._encode(table)
+        values = {
+            name: encoded.values[name] - getattr(self.coders[name], "shift", 0.0)
+            for name in (self.periods if len(table) else ())
+        }
+        beyond = np.any([self.periods[name].is_beyond(v) for name, v in values.items()], axis=0)
+        strays, is_new = np.empty(0, np.uint64), np.zeros(len(table), bool)
+        if np.any(beyond):
+            strays = row_keys(encoded.matrix[beyond])
+            is_new[beyond] = ~np.isin(strays, self.strays) if self.strays is not None else False
+        others = {name: is_new & self.periods[name].is_other(v) for name, v in values.items()}
+        matrix = encoded.matrix.copy() if is_new.any() else encoded.matrix
+        for name, rows in others.items() if is_new.any() else ():
+            unit = DAY if isinstance(self.coders[name], Date) else 1
+            nearest = values[name][rows].clip(*self.periods[name].usual)
+            matrix[rows, self.features[name].start] = nearest / unit
+        return replace(encoded, matrix=matrix, of_other_period=others, strays=strays)
+
+    def _encode(self, table: Table) -> Encoded:
         positions = self.positions(table)
         if isinstance(table, np.ndarray) and self._keeps_values:
             whole = len(positions) == table.shape[1]
@@ -242,6 +285,11 @@ class Encoder:
         phrases = self.coders[column].describe(cells, similar)
         name = " ".join(column.split())
         return [f"{name} {phrase}" for phrase in phrases]
+
+
+def _on_time_line(coder: Coder, cells: pl.Series) -> np.ndarray:
+    assert isinstance(coder, Measure)
+    return coder.read(cells) - getattr(coder, "shift", 0.0)
 
 
 def _sharing_rates(coders: dict[str, Coder], columns: dict[str, Column]) -> dict[str, Coder]:

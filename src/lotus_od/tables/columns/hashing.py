@@ -26,6 +26,14 @@ def number_keys(values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), GAP, (values + 0.0).view(np.uint64))
 
 
+def row_keys(rows: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each row of floats."""
+    mixers = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * 2 + 1
+    bits = (rows + rows.dtype.type(0)).view(f"u{rows.itemsize}").astype(np.uint64, copy=False)
+    # A double often ends in zeros, which would leave few bits of a product.
+    return (mixed(bits) if rows.itemsize == 8 else bits) @ mixers
+
+
 def mixed(keys: np.ndarray) -> np.ndarray:
     """Keys scrambled so that their sums seldom collide (SplitMix64's finaliser)."""
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -125,7 +125,8 @@ class Words(Column):
 class Measured(Column):
     """Numbers, dates and booleans. `read` is NaN or infinite where a cell holds no value.
 
-    `shift` has been taken off the dates of another period, and `hidden` values count as gaps.
+    `shift` has been taken off the dates of another period. The `hidden` values count as gaps, and
+    so, in `values`, do the rows that are still `of_other_period`.
     """
 
     coder: Measure
@@ -133,21 +134,20 @@ class Measured(Column):
     shift: float = 0.0
     hidden: tuple[float, ...] = ()
     known_scale: Scale | None = None
+    of_other_period: np.ndarray | None = None
 
     @lazy
     def values(self) -> np.ndarray:
-        if not (self.shift or self.hidden or np.isinf(self.read).any()):
-            return self.read
-        values = np.subtract(self.read, self.shift)
-        values[np.isinf(values)] = np.nan
-        for value in self.hidden:
-            values[self.read == value] = np.nan
-        return values
+        values = self.unshifted - self.shift if self.shift else self.unshifted
+        other = self.of_other_period
+        return values if other is None else np.where(other, np.nan, values)
 
-    @property
+    @lazy
     def unshifted(self) -> np.ndarray:
         """The values as they stand in the row, to compare with its other dates."""
-        return self.values + self.shift if self.shift else self.values
+        if not (self.hidden or np.isinf(self.read).any()):
+            return self.read
+        return np.where(np.isinf(self.read) | np.isin(self.read, self.hidden), np.nan, self.read)
 
     @lazy
     def unread(self) -> tuple[np.ndarray, np.ndarray]:
@@ -169,7 +169,7 @@ class Measured(Column):
 
     @lazy
     def levels(self) -> Levels:
-        return Levels.of(number_keys(self.values))
+        return Levels.of(number_keys(self.unshifted))
 
     @property
     def _converter(self) -> Number | None:
@@ -222,7 +222,7 @@ class Measured(Column):
     ) -> tuple[list[str], list[str]]:
         """The cells and the ranges that they lie outside, with enough digits to show that."""
         cells, ranges = [], []
-        ends = np.broadcast_arrays(self.values[rows], low, high)
+        ends = np.broadcast_arrays(self.unshifted[rows] - self.shift, low, high)
         if self._converter:
             ends = tuple(np.array(ends) / self._converter.rates_of(self.written(rows)))
         columns = (each.tolist() for each in ends)
@@ -233,10 +233,16 @@ class Measured(Column):
         return (self.shown(rows) if self._converter else cells), ranges
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(super().take(rows), read=self.read[rows])
+        other = None if self.of_other_period is None else self.of_other_period[rows]
+        return replace(super().take(rows), read=self.read[rows], of_other_period=other)
 
     def joined(self, parts: Sequence[Self]) -> Self:
-        return replace(super().joined(parts), read=np.concatenate([part.read for part in parts]))
+        others = [part.of_other_period for part in parts if part.of_other_period is not None]
+        return replace(
+            super().joined(parts),
+            read=np.concatenate([part.read for part in parts]),
+            of_other_period=np.concatenate(others) if others else None,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -256,7 +262,10 @@ class TypedTable:
             if isinstance(coder, Measure):
                 cells = None if isinstance(table, np.ndarray) else get_column(table, present[name])
                 shift = getattr(coder, "shift", 0.0)
-                columns.append(Measured(name, kind, cells, coder, encoded.values[name], shift))
+                read, other = encoded.values[name], encoded.of_other_period.get(name)
+                columns.append(
+                    Measured(name, kind, cells, coder, read, shift, of_other_period=other)
+                )
             else:
                 columns.append(Words(name, kind, get_column(table, present[name])))
         return cls({column.name: column for column in columns}, len(table))

@@ -3,16 +3,20 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lotus_od.compute.forks import claim_threads
 from lotus_od.errors import LotusError, NoRowsError
+from lotus_od.tables.frames import as_table
 from lotus_od.tables.limits import check_size
+from lotus_od.tables.names import array_names
 from lotus_od.tables.options import ReadOptions
 from lotus_od.tables.reading import statistical
 from lotus_od.tables.reading.columnar import FeatherReader, ParquetReader
@@ -145,6 +149,17 @@ def _detached(part: pl.DataFrame) -> pl.DataFrame:
     return pl.read_ipc(part.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue()).cast(
         part.schema
     )
+
+
+def source_of(table: Any, name: str = "the table") -> TableSource:
+    """A frame or an array in memory, as if it had been read from a file called `name`."""
+    if isinstance(table, TableSource):
+        return table
+    rows, reader = as_table(table), Reader()
+    if isinstance(rows, np.ndarray):
+        rows = pl.DataFrame(rows, array_names(rows.shape[1]), orient="row")
+    reader.hold(rows)
+    return TableSource(Origin(Path(name), os.stat_result([0] * 10), "", BytesIO), reader)
 
 
 def open_table(path: str | PathLike[str], options: ReadOptions | None = None) -> TableSource:

@@ -1,0 +1,1 @@
+"""How a later file differs, as a whole, from the fitted one."""

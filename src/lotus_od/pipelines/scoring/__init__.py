@@ -1,0 +1,1 @@
+"""A later table, compared and scored with a saved model."""
