@@ -10,6 +10,8 @@ import numpy as np
 
 from benchmarks.tables import KINDS
 
+ONE_ROW_CALLS = 100
+
 
 def prepare(method, call, table):
     """The call to time, as a function of the table."""
@@ -17,18 +19,26 @@ def prepare(method, call, table):
         from pyod.utils.ad_engine import ADEngine
 
         return lambda X: ADEngine().investigate(X)
+    if method == "OutlierTree":
+        from outliertree import OutlierTree
+
+        return lambda frame: OutlierTree().fit(frame.to_pandas(), outliers_print=0)
     home = "lotus_od" if method == "Lotus" else f"pyod.models.{method.lower()}"
-    model = getattr(import_module(home), method)()
+    model = getattr(import_module(home), method)(**{"n_jobs": -1} if method == "IForest" else {})
     if call == "fit":
         if method == "Lotus" or isinstance(table, np.ndarray):
             return model.fit
         from benchmarks.peer_script import as_numbers
 
         return lambda frame: model.fit(as_numbers(frame.to_pandas()).to_numpy(float))
+    if call == "inspect":
+        return lambda frame: model.fit(frame).inspect(frame)
     model.fit(table if call == "feedback" else table[:10_000])
     if call == "feedback":
         top = np.argsort(-model.decision_scores_)[:30]
         return lambda _: model.feedback(table[top], np.arange(30) % 2)
+    if call == "one row":
+        return lambda X: [model.decision_function(X[at : at + 1]) for at in range(ONE_ROW_CALLS)]
     return model.decision_function
 
 

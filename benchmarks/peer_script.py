@@ -15,6 +15,6 @@ if __name__ == "__main__":
     from pyod.models.iforest import IForest
 
     table = pd.read_csv(sys.argv[1])
-    table["score"] = IForest().fit(as_numbers(table).to_numpy(float)).decision_scores_
+    table["score"] = IForest(n_jobs=-1).fit(as_numbers(table).to_numpy(float)).decision_scores_
     if len(sys.argv) > 2:
         table.to_csv(sys.argv[2], index=False)

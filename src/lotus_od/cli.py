@@ -109,6 +109,7 @@ def _read_options(settings: dict[str, Any]) -> "ReadOptions":
 @click.version_option(__version__)
 def main() -> None:
     """Find the wrong cells and the odd rows of a table, without labels."""
+    console.collect_garbage_seldom()
 
 
 @main.command()

@@ -1,11 +1,15 @@
 """What a command needs of its terminal and its process."""
 
+import atexit
+import gc
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def escape_what_cannot_be_printed() -> None:
@@ -24,6 +28,12 @@ def exit_on_termination() -> dict[int, Any]:
         for number in numbers
         if signal.getsignal(number) == signal.SIG_DFL  # nohup has set SIGHUP to be ignored.
     }
+
+
+def collect_garbage_seldom() -> None:
+    """Imports make many objects and no garbage, and the end of the process frees them all."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

@@ -136,3 +136,13 @@ def test_help_imports_nothing_heavy():
     code = "import sys, lotus_od.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "polars", "kedro"} & set(loaded)
+
+
+def test_the_default_loads_no_slow_library(example, tmp_path):
+    code = f"""
+import sys
+from lotus_od.cli import main
+main(["detect", {str(example)!r}, "--out", {str(tmp_path)!r}], standalone_mode=False)
+assert not {{"jax", "sklearn", "pandas"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -124,3 +124,9 @@ def test_an_older_model_finds_a_changed_column(name, example):
     orders = pd.read_csv(example)
     changes = Lotus.load(STORED / name).inspect(orders.assign(items=0)[:300]).changes
     assert ["items", "constant"] in changes[["column", "kind"]].values.tolist()
+
+
+def test_a_model_of_format_4_scores_as_when_it_was_saved():
+    stored = json.loads((STORED / "model-4.json").read_text())
+    scores = Lotus.load(STORED / "model-4").decision_function(pd.DataFrame(stored["rows"]))
+    np.testing.assert_allclose(scores, stored["scores"], atol=1e-4)

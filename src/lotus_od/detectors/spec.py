@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 Value = str | int | float | bool
 
+MAX_ROWS = 10_000
+"""The most that a detector is fitted on."""
+
 
 @dataclass(frozen=True)
 class PipelineSpec:

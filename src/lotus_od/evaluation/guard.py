@@ -60,7 +60,7 @@ def _evidently(fitted: pl.DataFrame, _: "KnowledgeBase") -> Guard:
     def guard(new: pl.DataFrame) -> list[tuple[str | None, str]]:
         try:
             run = Report([DataDriftPreset()], include_tests=True).run(read(new), read(fitted))
-        except (ValueError, TypeError, ZeroDivisionError) as error:  # That stops a job too.
+        except Exception as error:  # That stops a job too.
             return [(next((n for n in new.columns if f"'{n}'" in str(error)), None), "an error")]
         failed = [test for test in run.dict()["tests"] if test["status"].value == "FAIL"]
         return [(t["metric_config"]["params"].get("column"), t["name"]) for t in failed]

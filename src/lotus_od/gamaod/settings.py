@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from numbers import Integral, Real
 
-from lotus_od.detectors.paper import MAX_ROWS
 from lotus_od.detectors.spaces import SPACES, grid
-from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.detectors.spec import MAX_ROWS, PipelineSpec
 from lotus_od.errors import LotusError, require_known
 
 SEARCHES = ("evolution", "random", "asha", "grid")

@@ -11,6 +11,7 @@ from lotus_od.model.sample import FitSample
 from lotus_od.model.settings import Settings
 from lotus_od.recognition import find_matches
 from lotus_od.selection import Distance, Recommendation, distances_for, recommend
+from lotus_od.selection.distances import distances_by_columns
 from lotus_od.tables.columns.features import features_of
 
 
@@ -18,8 +19,13 @@ def choose_detectors(
     sample: FitSample, knowledge: KnowledgeBase, settings: Settings
 ) -> Recommendation:
     """What Kedro's featurization and distance pipelines, and the first node of detection, do."""
-    signature = sample.signature(knowledge.sketch_settings(sample.seed))
-    distances = distances_for(signature, knowledge, settings.method)
+    sketching = knowledge.sketch_settings(sample.seed)
+    if settings.method == "default" and not knowledge.memories:
+        # Transport would not move this choice, and its libraries take two seconds to load.
+        signature = sample.signature(replace(sketching, feature_maps=()))
+        distances = distances_by_columns(signature, knowledge.searched_tables("wide"))
+    else:
+        distances = distances_for(sample.signature(sketching), knowledge, settings.method)
     if settings.neighbours == "random":
         distances = _shuffled(distances, sample)
     return choose_from(distances, sample, knowledge, settings.method)

@@ -9,7 +9,7 @@ import numpy as np
 from lotus_od.changes.profile import Profile
 from lotus_od.compute import content_key
 from lotus_od.detectors.members import Reference
-from lotus_od.detectors.paper import MAX_ROWS
+from lotus_od.detectors.spec import MAX_ROWS
 from lotus_od.model.row_space import RowSpace
 from lotus_od.similarity.signature import Signature, SketchSettings
 from lotus_od.storage.codec import added_field

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from lotus_od.checks import Evidence
 from lotus_od.compute.blocks import by_blocks
-from lotus_od.detectors.paper import MAX_ROWS, FittedPaper, fit_paper
-from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.detectors.spec import MAX_ROWS, PipelineSpec
 from lotus_od.model import incidents
 from lotus_od.model.clean import Ceilings
 from lotus_od.model.correction import Correction
@@ -22,6 +22,9 @@ from lotus_od.model.sample import FitSample
 from lotus_od.model.threshold import DEFAULT_THRESHOLD
 from lotus_od.storage.codec import Variant, added_field
 from lotus_od.weighing import Weigher
+
+if TYPE_CHECKING:
+    from lotus_od.detectors.paper import FittedPaper
 
 # An ordinary row that is estimated to be an outlier for sure just reaches the threshold.
 _POINTS_PER_VERDICT = DEFAULT_THRESHOLD
@@ -122,7 +125,9 @@ class PaperScorer(Variant):
     seed: int
 
     @cached_property
-    def fitted(self) -> FittedPaper:
+    def fitted(self) -> "FittedPaper":
+        from lotus_od.detectors.paper import fit_paper
+
         return fit_paper(self.pipeline, self.matrix[:MAX_ROWS], self.seed)
 
     def oddness(self, matrix: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from lotus_od.selection.recommendation import Neighbour, Recommendation
 _MATCH = 1.5
 # A matching table with this many labelled outliers is trusted as much as all else together.
 _OUTLIERS_FOR_HALF_TRUST = 3
-_RESERVES = 4
+_RESERVES, _NAMED = 4, 5
 _STAND_BY = PipelineSpec.of("knn", {"scaling": "standard", "trim": 0.15, "share": 0.06})
 
 
@@ -53,8 +53,8 @@ def recommend_default(
         pipelines, weights = (_STAND_BY,), (1.0,)
         basis = "Too few tables are known to choose detectors from, so a safe one is used."
 
-    order = np.lexsort((transport, np.where(matching, mismatch, np.inf)))
-    order = order[(matching | np.isfinite(transport))[order]]
+    order = np.lexsort((-shares, transport, np.where(matching, mismatch, np.inf)))
+    order = order[: max(np.count_nonzero(matching | np.isfinite(transport)), _NAMED)]
     neighbours = tuple(
         Neighbour(
             known.tables[at].name,

@@ -51,3 +51,12 @@ def measure_distances(
         )
         for table, sketch, cost, shell in zip(known, sketches, costs, shells, strict=True)
     ]
+
+
+def distances_by_columns(signature: Signature, known: Sequence[KnownTable]) -> list[Distance]:
+    """Without transport."""
+    mismatches = (column_mismatch(signature.profile, table.signature.profile) for table in known)
+    return [
+        Distance(table.name, np.inf, np.inf, np.inf, mismatch)
+        for table, mismatch in zip(known, mismatches, strict=True)
+    ]

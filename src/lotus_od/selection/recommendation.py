@@ -23,7 +23,8 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Recommendation:
-    """Pipelines with weights that sum to 1, and the nearest known tables, most telling first.
+    """Pipelines with weights that sum to 1, and some known tables: the nearest if distances were
+    measured, and else those that count most in the choice.
 
     `basis` says in a sentence what the choice rests on. `reserves` step in for a pipeline that
     fails, and `notes` reports it when one has. `match` names the known table that this one is

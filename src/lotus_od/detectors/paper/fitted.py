@@ -12,10 +12,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from lotus_od.detectors.paper.abod import ABOD
 from lotus_od.detectors.paper.cof import COF
-from lotus_od.detectors.spec import PipelineSpec
+from lotus_od.detectors.spec import MAX_ROWS, PipelineSpec
 from lotus_od.errors import LotusError
 
-MAX_ROWS = 10_000
 _CHUNK_ROWS = 5_000
 _STAND_INS = {"ABOD": ABOD, "COF": COF}
 
