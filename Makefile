@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: run test lint benchmark
 
-run: .venv/installed
+run: .venv/runnable
 	$(BIN)/kedro run
 
 test: .venv/installed
@@ -18,7 +18,13 @@ lint: .venv/installed
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks
 
+# Only what the main job needs. The development tools are several times as large.
+.venv/runnable: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	touch $@ .venv/runnable

@@ -19,10 +19,6 @@ def prepare(method, call, table):
         from pyod.utils.ad_engine import ADEngine
 
         return lambda X: ADEngine().investigate(X)
-    if method == "OutlierTree":
-        from outliertree import OutlierTree
-
-        return lambda frame: OutlierTree().fit(frame.to_pandas(), outliers_print=0)
     home = "lotus_od" if method == "Lotus" else f"pyod.models.{method.lower()}"
     model = getattr(import_module(home), method)(**{"n_jobs": -1} if method == "IForest" else {})
     if call == "fit":
@@ -31,8 +27,6 @@ def prepare(method, call, table):
         from benchmarks.peer_script import as_numbers
 
         return lambda frame: model.fit(as_numbers(frame.to_pandas()).to_numpy(float))
-    if call == "inspect":
-        return lambda frame: model.fit(frame).inspect(frame)
     model.fit(table if call == "feedback" else table[:10_000])
     if call == "feedback":
         top = np.argsort(-model.decision_scores_)[:30]

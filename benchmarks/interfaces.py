@@ -24,9 +24,10 @@ CALLS = [
     ("fit", "numeric", 100_000, 300, ["IForest"]),
     ("fit", "duplicates", MILLION, 20, ["IForest"]),
     ("fit", "mixed", MILLION, 20, ["IForest"]),
+    ("one row", "numeric", 10_000, 20, ["IForest"]),
     ("feedback", "numeric", 100_000, 20, []),
 ]
-FILES = [("numeric", 5000, 20), ("numeric", MILLION, 20), ("mixed", MILLION, 20)]
+FILES = [("mixed", 5000, 20), ("numeric", 2000, 1000), ("mixed", MILLION, 20)]
 
 
 def in_python() -> Iterator[dict]:
@@ -48,9 +49,8 @@ def whole_process() -> Iterator[dict]:
             file, small = Path(folder, "table.csv"), rows < MILLION
             pl.DataFrame(KINDS[kind](rows, columns)).write_csv(file)
             script = sys.executable, "-m", "benchmarks.peer_script", file
-            peer = "pandas, IForest" if small else "pandas, IForest, `to_csv`"
-            times = 3 if small else 1
-            theirs = _typical(times, *script, *([] if small else [Path(folder, "out.csv")]))
+            peer, times = "pandas, IForest, `to_csv`", 3 if small else 1
+            theirs = _typical(times, *script, Path(folder, "out.csv"))
             kedro = sys.executable, "-m", "kedro", "run", "--params"
             commands = {
                 "lotus detect": (LOTUS, "detect", file, "--out", folder),

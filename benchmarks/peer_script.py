@@ -1,4 +1,4 @@
-"""What an analyst writes without LOTUS: python peer_script.py IN.csv [OUT.csv]"""
+"""What an analyst writes without LOTUS: python peer_script.py IN.csv OUT.csv"""
 
 import sys
 
@@ -16,5 +16,4 @@ if __name__ == "__main__":
 
     table = pd.read_csv(sys.argv[1])
     table["score"] = IForest(n_jobs=-1).fit(as_numbers(table).to_numpy(float)).decision_scores_
-    if len(sys.argv) > 2:
-        table.to_csv(sys.argv[2], index=False)
+    table.to_csv(sys.argv[2], index=False)

@@ -20,19 +20,19 @@ def duplicates(rows: int, columns: int) -> np.ndarray:
     return numeric(2000, columns)[np.random.default_rng(0).zipf(1.3, rows) % 2000]
 
 
-def mixed(rows: int, columns: int) -> pl.DataFrame:
-    """An identifier, a date, three categories, and numbers, some with gaps."""
+def mixed(rows: int, columns: int, groups: int = 3000) -> pl.DataFrame:
+    """A code, a time, many groups, two categories, and numbers, some with gaps."""
     rng = np.random.default_rng(0)
-    X = numeric(rows, columns - 5)
+    X, group = numeric(rows, columns - 5), rng.integers(min(groups, rows // 20), size=rows)
     X[:, :2][rng.random((rows, 2)) < 0.05] = np.nan
-    levels = {"region": 4, "channel": 8, "product": 60}
-    return pl.DataFrame(X, nan_to_null=True).with_columns(
-        order_id=np.arange(rows),
-        day=np.datetime64("2024-01-01") + rng.integers(700, size=rows),
-        **{
-            name: name + pl.Series(rng.integers(n, size=rows)).cast(str)
-            for name, n in levels.items()
-        },
+    X[:, 2] += group % 17
+    seconds = rng.integers(700 * 86_400, size=rows).astype("timedelta64[s]")
+    return pl.DataFrame(X.round(4), nan_to_null=True).with_columns(
+        order_id="A-" + pl.Series(np.arange(rows)).cast(str).str.zfill(8),
+        placed=(np.datetime64("2024-01-01") + seconds).astype("datetime64[ms]"),
+        shop="shop" + pl.Series(group).cast(str),
+        region="region" + pl.Series(group % 4).cast(str),
+        channel="channel" + pl.Series(rng.integers(8, size=rows)).cast(str),
     )
 
 

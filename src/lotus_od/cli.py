@@ -217,7 +217,7 @@ def accept(
     """Take FILE as the new normal: fit MODEL on it, and keep its settings and verdicts."""
     import shutil
 
-    from lotus_od import KnowledgeBase
+    from lotus_od import KnowledgeBase, detection
     from lotus_od.model.accepting import accepted
     from lotus_od.model.file import load_model, save_model
     from lotus_od.storage.atomic import unused_name
@@ -225,9 +225,11 @@ def accept(
 
     path, known = model.expanduser(), KnowledgeBase.of(knowledge) if knowledge else None
     saved, source = load_model(path), open_table(file, _read_options(settings))
-    new = accepted(saved, source, known, may_vary, ColumnOptions(**settings))
+    new = accepted(saved, source, known, may_vary, spelling := ColumnOptions(**settings))
+    told = detection.what_is_accepted(saved, source, spelling)
     earlier = shutil.copy2(path, unused_name(path))
     save_model(new, path)
+    _say("\n".join(told))
     _say(f"{path} now takes {source.path.name} as normal. The earlier model is kept as {earlier}.")
 
 

@@ -11,8 +11,9 @@ from lotus_od.model.comparison import changes_in
 from lotus_od.model.fitted import PAPER_TAKES_NO_VERDICTS, Model
 from lotus_od.model.review_order import review_order
 from lotus_od.model.reviewed import Reviewed
-from lotus_od.model.sample import FitSample
+from lotus_od.model.sample import FitSample, file_key
 from lotus_od.model.scan import Scan, fits_in_memory
+from lotus_od.model.scorers import DefaultScorer
 from lotus_od.model.settings import Settings
 from lotus_od.results import Results, Review
 from lotus_od.review import attach_verdicts
@@ -95,13 +96,30 @@ def inspect_new_file(
     model, moved = model.adapted(source, spelling)
     if moved:
         notes.append(
-            f"Judged within their own period, which is not the model's: {', '.join(moved)}."
+            f"These dates have moved, and are judged within their own period: {', '.join(moved)}."
         )
     if new := _new_columns(model, source, label):
         notes.append(f"Not in the fitted file, and so not checked: {listed(new[:_NAMED])}.")
+    if isinstance(model.scorer, DefaultScorer) and (count := len(model.scorer.excuses.rules)):
+        notes.append(f"Your verdicts keep {count} {'check' if count == 1 else 'checks'} quiet.")
+    if (
+        model.sample.profile
+        and model.sample.profile.file == file_key(source)
+        and model.is_fitted_table(source)
+    ):
+        notes.append("This is the very file that the model was fitted on.")
     changes = tuple(changes_in(source, model))
     results = Results(source, model, model.inspect(source), remarks=tuple(notes), changes=changes)
     return results.checked_against(label)
+
+
+def what_is_accepted(model: Model, source: TableSource, spelling: ColumnOptions) -> list[str]:
+    """In sentences, how `source` differs from the table that it replaces."""
+    try:
+        model, _ = model.adapted(source, spelling)
+    except LotusError as error:  # It lacks columns.
+        return [f"Accepted: {error}"]
+    return [f"Accepted: {c.reason}" for c in changes_in(source, model)] or ["Nothing has changed."]
 
 
 def _new_columns(model: Model, source: TableSource, label: str | None) -> list[str]:

@@ -55,7 +55,7 @@ class Lotus(OutlierMixin, BaseEstimator):
     ----------
     decision_scores_, labels_ : for each fitted row, its score, and 1 if it is flagged.
     threshold_ : rows that score above it are flagged.
-    recommendation_ : the pipelines, their weights, the nearest known tables, and any that match.
+    recommendation_ : the pipelines, their weights, and any known tables that match.
     columns_ : how each column was treated, and why.
     """
 

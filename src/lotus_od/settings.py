@@ -1,7 +1,7 @@
 """Kedro's settings for this project."""
 
-from lotus_od.pipelines.brackets import Catalog
 from lotus_od.console import collect_garbage_seldom
+from lotus_od.pipelines.brackets import Catalog
 from lotus_od.pipelines.config import ConfigLoader
 from lotus_od.pipelines.hooks import RunnerHooks, TerminalHooks, hide_library_notices
 from lotus_od.pipelines.viz import keep_viz_offline

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import fisher_exact, ks_2samp
 
-from lotus_od import Lotus
+from lotus_od import Lotus, LotusError
 from lotus_od.changes.change import Share, distance
 from lotus_od.changes.change import Tests as Significance
 
@@ -66,6 +66,27 @@ def test_dates_and_rows_that_come_again(model, export):
     assert ("placed", "backwards") in changes(model, export(1))
     ahead = april.assign(placed=dates(april["placed"], years=30), due=dates(april["due"], years=30))
     assert changes(model, ahead) == [("placed", "shift"), ("due", "shift")]
+
+
+def test_swapped_columns_and_a_broken_day_in_a_growing_export(model, export):
+    april = export(4)
+    swapped = april.assign(amount=april["celsius"], celsius=april["amount"])
+    assert changes(model, swapped) == [("amount", "swap"), ("celsius", "swap")]
+    growing = pd.concat([export(3), april[:50].assign(amount=np.nan)])
+    assert changes(model, growing) == [("amount", "empty")]
+
+
+def test_a_dismissed_check_still_sees_far_larger_values_and_far_more_of_them(export):
+    march, april = export(3), export(4)
+    march.loc[[1, 2], "amount"] = 8000, 9000
+    model = Lotus().fit(march).feedback(march[1:3], [False, False])
+    april.loc[[1, 2], "amount"] = 8500, 8_500_000
+    assert model.predict(april[1:3]).tolist() == [0, 1]
+    assert model.explain(april[2:3])[0].startswith("amount 8,500,000 (typical")
+    april.loc[:199, "amount"] += 8000
+    assert changes(model, april) == [("amount", "findings")]
+    with pytest.raises(LotusError, match="too few"):
+        model.accept(april[:5])
 
 
 def test_honest_files_are_no_change(model, export):
@@ -137,12 +158,13 @@ def test_the_nightly_job(lotus, export, tmp_path):
 
     in_grams = {"weight": lambda table: table["weight"] * 1000}
     said, summary = night(5, 3, **in_grams)
-    assert said.startswith("The file has changed in one way:\n  weight is in another unit")
+    assert said.startswith("The file has changed in one way:\n  weight seems to be in another unit")
     assert [set(change) for change in summary["changes"]] == [{"column", "kind", "reason"}]
     lotus("score", model, tmp_path / "5.csv", "--out", tmp_path / "night")
 
     earlier = model.read_bytes()
-    lotus("accept", model, tmp_path / "5.csv", "--may-vary", "Status")
+    said = lotus("accept", model, tmp_path / "5.csv", "--may-vary", "Status")
+    assert said.startswith("Accepted: weight seems")
     assert (tmp_path / "fit/model-1").read_bytes() == earlier
     night(5, 0, **in_grams)
     _, summary = night(6, 0, **in_grams, status="done")

@@ -287,6 +287,6 @@ def test_the_report_of_a_changed_file_leads_with_the_changes(
     show(inspect_new_file(model, open_table(later), ColumnOptions()))
     assert report.text("h1") == "The file has changed in 2 ways"
     first, second = page.locator("#changes li").all()
-    assert f"{MARKUP} is in another unit" in first.inner_text()
+    assert f"{MARKUP} seems to be in another unit" in first.inner_text()
     assert second.locator("svg").get_attribute("aria-label") == "0% before, 100% now"
     assert report.accessibility_faults() == []

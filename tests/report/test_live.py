@@ -106,6 +106,9 @@ def test_a_cause_is_marked_at_once_without_overruling_its_rows(live, report, pag
     page.get_by_role("button", name="Undo").click()
     report.settle()
     assert live.saved() == {13: "outlier"}
+    for _ in range(2):
+        report.mark("b is far above", "Outlier")
+    assert live.saved() == {13: "outlier"}
     page.fill("#search", "899")
     assert 899 in report.listed()
 

@@ -99,6 +99,11 @@ class ColumnProfile:
         return few or self.kind in ("category", "boolean", "constant")
 
     @property
+    def last(self) -> float:
+        """The highest value that is not far beyond the rest."""
+        return Period.of(self.values).known[1]
+
+    @property
     def n_values(self) -> int:
         return self.filled - self.unread
 
@@ -125,6 +130,12 @@ class Profile:
         is_later = _later_half(table, periods)
         columns = {name: ColumnProfile.of(each, is_later) for name, each in table.columns.items()}
         return cls(table.n_rows, columns, Tally.of(row_hashes(table))[0])
+
+    def has_the_rows_of(self, other: "Profile") -> bool:
+        ours, theirs = self.row_keys, other.row_keys
+        if ours is None or theirs is None:
+            return False
+        return np.array_equal(ours.keys, theirs.keys) and np.array_equal(ours.counts, theirs.counts)
 
     def for_storing(self) -> Self:
         return replace(self, columns={n: c.for_storing() for n, c in self.columns.items()})
@@ -156,7 +167,7 @@ def _sorted(values: np.ndarray) -> np.ndarray:
     ordered = np.sort(values[np.isfinite(values)])
     if len(ordered) <= _MAX_VALUES:
         return ordered
-    return ordered[((np.arange(_MAX_VALUES) + 0.5) * len(ordered) / _MAX_VALUES).astype(int)]
+    return ordered[np.linspace(0, len(ordered) - 1, _MAX_VALUES).round().astype(int)]
 
 
 def _shapes(column: Column) -> Tally | None:

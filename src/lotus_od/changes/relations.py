@@ -10,7 +10,7 @@ from lotus_od.changes.change import Bar, Change, Tests
 from lotus_od.tables.columns import wording
 
 _MAX_ROWS, _MAX_FEATURES, _MIN_ROWS = 3000, 2000, 10
-_STRONG, _LEAST_KEPT = 0.5, 0.5
+_STRONG, _LEAST_KEPT = 0.6, 0.4
 
 
 def broken_relations(
@@ -20,7 +20,7 @@ def broken_relations(
     left_out: Collection[str],
     tests: Tests,
 ) -> Iterator[Change]:
-    """Strong rank correlations between encoded features that have fallen by half or more.
+    """Strong rank correlations between encoded features that have lost most of their strength.
 
     `columns` names each feature's column. The one with most broken relations is blamed first.
     """

@@ -18,7 +18,9 @@ from lotus_od.model.scorers import DefaultScorer
 from lotus_od.tables import ColumnOptions, Table, TableSource, find_column
 from lotus_od.tables.frames import column_names, get_column
 from lotus_od.tables.names import match_columns
-from lotus_od.tables.sampling import take_rows
+from lotus_od.tables.sampling import count_rows, take_rows
+
+_FEW_ROWS = 100
 
 
 def accepted(
@@ -31,6 +33,11 @@ def accepted(
     """A model of `table`, with the settings and the verdicts of `model`."""
     if knowledge is None and model.recommendation.matches:
         raise LotusError("The model knows your own incidents. Give their knowledge base again.")
+    if (n_rows := count_rows(table)) < min(_FEW_ROWS, model.sample.n_rows / 2):
+        raise LotusError(
+            f"{n_rows:,} rows are too few to replace the {model.sample.n_rows:,} that the model "
+            "has learnt from. Accept a longer table, or fit a new model."
+        )
     first_row, spelling = take_rows(table, np.arange(1)), spelling or ColumnOptions()
     names, columns = column_names(first_row), model.settings.columns
     # A column that the settings name, such as a label, may be gone.

@@ -1,30 +1,33 @@
 """A later table as a whole, against the one that a model was fitted on."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from lotus_od.changes.change import Bar, Change, Share, Tests
-from lotus_od.changes.columns import ColumnPair
+from lotus_od.changes.columns import change_in_column
+from lotus_od.changes.pair import ColumnPair
 from lotus_od.changes.profile import Profile
 from lotus_od.changes.relations import broken_relations
 from lotus_od.changes.rows import loaded_twice, share_seen_before
+from lotus_od.changes.swaps import with_swaps
 from lotus_od.model.findings import rule_code
 from lotus_od.model.fitted import Model
 from lotus_od.model.judgement import PROBABLY_WRONG
 from lotus_od.model.sample import MAX_ROWS, file_key
 from lotus_od.model.scan import scan_rows
 from lotus_od.model.scorers import DefaultScorer
-from lotus_od.tables import Table, TableSource, fit_sample
+from lotus_od.tables import Encoder, Table, TableSource, fit_sample
 from lotus_od.tables.columns.periods import is_named_for_calendar
 from lotus_od.tables.columns.typed import TypedTable
-from lotus_od.tables.sampling import chunks_of, count_rows
+from lotus_od.tables.sampling import chunks_of
 
 # The chance that a file like the fitted one is found to have changed. A column has several tests.
 _FALSE_ALARMS, _TESTS_OF_A_COLUMN = 0.001, 4
 _MANY_OF_A_RULE, _MANY_IN_ALL = 0.04, 0.1
-_MOSTLY = 0.5
+_MOSTLY, _HARDLY_ANY = 0.5, 0.005
 _OF_RELATIONS = ("group", "relation", "formula", "order", "duration", "dependency", "swap")
 _LOSING_VALUES = ("constant", "empty", "type", "format")
 _MAY_VARY = ("shift", "new_levels", "lost_levels", "varies", "relation", "backwards", "findings")
@@ -38,39 +41,72 @@ def changes_in(table: Table | TableSource, model: Model) -> list[Change]:
     rows, _ = fit_sample(table, MAX_ROWS, sample.seed)
     encoded = encoder.transform(rows)
     typed = TypedTable.of(rows, encoder, encoded)
-    after, tests = (
-        Profile.of(typed, {}),
-        Tests(_FALSE_ALARMS / _TESTS_OF_A_COLUMN / len(encoder.columns)),
+    after = Profile.of(typed, {})
+    tests = Tests(_FALSE_ALARMS / _TESTS_OF_A_COLUMN / len(encoder.columns))
+    may_vary = set(model.settings.may_vary)
+    changes = with_swaps(
+        list(_of_columns(typed, before, after, encoder, may_vary, tests)), before, after
     )
-    seen = share_seen_before(before, sample.n_rows, after)
-    if seen > 0.99 and count_rows(table) == sample.n_rows and file_key(table) in ("", before.file):
-        return []  # It is the fitted table itself.
 
-    def counts(change: Change) -> bool:
-        columns = {change.column, *change.related}
-        return change.kind not in _MAY_VARY or not columns & set(model.settings.may_vary)
+    if not before.has_the_rows_of(after) or file_key(table) not in ("", before.file):
+        # Rows also become equal when a column loses its values.
+        if not any(change.kind in _LOSING_VALUES for change in changes):
+            twice = list(loaded_twice(before, _row_counts(table), tests))
+            changes = twice + [each for each in changes if not (twice and each.kind == "repeats")]
+        if (seen := share_seen_before(before, sample.n_rows, after)) > _MOSTLY:
+            changes += _old_period(typed, before, after, seen, _named(changes))
+        in_time = {*encoder.periods, *filter(is_named_for_calendar, encoder.coders)}
+        names, left_out = encoder.output_to_input, _named(changes) | in_time
+        changes += broken_relations(sample.matrix, encoded.matrix, names, left_out, tests)
+        changes += _more_findings(rows, model, _named(changes), tests, any_change=bool(changes))
+        # In a growing export, the old rows would drown out what is wrong with the new.
+        if seen > _MANY_IN_ALL and _HARDLY_ANY <= (is_later := _is_later(typed, before)).mean() < 1:
+            told = {each.column for each in changes}
+            changes += [
+                c
+                for c in _of_later_rows(rows[np.flatnonzero(is_later)], model)
+                if c.column not in told
+            ]
 
-    changes = []
+    return [c for c in changes if c.kind not in _MAY_VARY or not _named([c]) & may_vary]
+
+
+def _of_columns(
+    table: TypedTable,
+    before: Profile,
+    after: Profile,
+    encoder: Encoder,
+    may_vary: Collection[str],
+    tests: Tests,
+) -> Iterator[Change]:
     for name, old in before.columns.items():
         if name not in after.columns:
-            changes.append(Change(name, "empty", f"{name} is missing.", (Bar("present", 1, 0),)))
+            yield Change(name, "empty", f"{name} is missing.", (Bar("present", 1, 0),))
             continue
         sizes, period = (before.rows, after.rows), encoder.periods.get(name)
-        pair = ColumnPair(typed.columns[name], old, after.columns[name], *sizes, period, tests)
-        changes += filter(None, [pair.change()])
-    # Rows also become equal when a column loses its values.
-    if not any(change.kind in _LOSING_VALUES for change in changes):
-        twice = list(loaded_twice(before, _row_counts(table), tests))
-        changes = twice + [each for each in changes if not (twice and each.kind == "repeats")]
-    if seen > _MOSTLY:
-        changes += _old_period(typed, before, after, seen, {each.column for each in changes})
-    changed = {each.column for each in changes if each.column}
-    names = encoder.output_to_input
-    in_time = {*encoder.periods, *filter(is_named_for_calendar, encoder.coders)}
-    changes += broken_relations(sample.matrix, encoded.matrix, names, changed | in_time, tests)
-    changed |= {name for each in changes for name in (each.column, *each.related) if name}
-    changes += _more_findings(rows, model, changed, tests, any_change=bool(changes))
-    return list(filter(counts, changes))
+        pair = ColumnPair(
+            table.columns[name], old, after.columns[name], *sizes, period, name in may_vary, tests
+        )
+        if change := change_in_column(pair):
+            yield change
+
+
+def _is_later(table: TypedTable, before: Profile) -> np.ndarray:
+    """Which rows are past the fitted ones, by the date that says so of most."""
+    dates = (column for column in table.measured.values() if column.kind == "date")
+    later = (
+        each.read > before.columns[each.name].last for each in dates if each.name in before.columns
+    )
+    return max(later, key=np.count_nonzero, default=np.zeros(table.n_rows, bool))
+
+
+def _of_later_rows(rows: Table, model: Model) -> Iterator[Change]:
+    for change in changes_in(rows, model):
+        yield replace(change, reason=f"Among the rows with later dates: {change.reason}")
+
+
+def _named(changes: list[Change]) -> set[str]:
+    return {name for each in changes for name in (each.column, *each.related) if name}
 
 
 def _row_counts(table: Table | TableSource) -> np.ndarray:
@@ -81,16 +117,11 @@ def _row_counts(table: Table | TableSource) -> np.ndarray:
 
 
 def _old_period(
-    table: TypedTable, before: Profile, after: Profile, seen: float, changed: Collection[str | None]
+    table: TypedTable, before: Profile, after: Profile, seen: float, changed: Collection[str]
 ) -> Iterator[Change]:
     """A file that has its old rows and new ones too, as a growing export does, is no change."""
     dates = [name for name, column in table.measured.items() if column.kind == "date"]
-    ends = [(before.columns[name].values[-1], after.columns[name].values) for name in dates]
-    if (
-        dates
-        and dates[0] not in changed
-        and not any((new > last).mean() > 0.005 for last, new in ends)
-    ):
+    if dates and dates[0] not in changed and _is_later(table, before).mean() < _HARDLY_ANY:
         share = Share(round(1000 * seen), 1000)
         reason = (
             f"{dates[0]} repeats the fitted period, and {share} of the rows are the fitted ones."
@@ -105,11 +136,11 @@ def _more_findings(
     scorer, fitted = model.scorer, model.judged_sample
     if not isinstance(scorer, DefaultScorer) or fitted is None:
         return
+    # A dismissed cause is in both tables alike, so it counts only if it has become far commoner.
+    scorer = replace(scorer, reviewed=None, correction=None)
     scan = scan_rows(scorer, model.sample.encoder, rows, np.arange(len(rows)), describe=True)
     assert scan.judged is not None
-    was_wrong, is_wrong = (
-        j.excusing(scorer.excused) > PROBABLY_WRONG for j in (fitted, scan.judged)
-    )
+    was_wrong, is_wrong = (j.probability > PROBABLY_WRONG for j in (fitted, scan.judged))
     found = scan.findings.filter(is_wrong[scan.findings["row"].to_numpy()])
     explained = (
         pl.col("column").is_in(list(changed))

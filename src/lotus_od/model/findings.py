@@ -1,5 +1,6 @@
 """Suspect cells that are worth telling of, each with its rule and its reason."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -69,9 +70,10 @@ class Weighed:
         second_probability[rows[second]] = self.cells[second]
         return rules, second_probability
 
-    def findings(self, table: TypedTable, excused: np.ndarray) -> pl.DataFrame:
-        """By row, and the foremost first. Rules that verdicts have `excused` give none."""
-        told = blame(self.suspects, self.cells * ~np.isin(self._rule_codes, excused), self.rows)
+    def findings(self, table: TypedTable, is_excused: Callable[..., np.ndarray]) -> pl.DataFrame:
+        """By row, foremost first. `is_excused` takes rules, and the rows that they are `at`."""
+        excused = is_excused(self._rule_codes, at=self.suspects.rows)
+        told = blame(self.suspects, self.cells * ~excused, self.rows)
         rules, parts = self.suspects.rules[told], [SCHEMA.to_frame()]
         for rule in np.unique(rules):
             evidence, here = self.suspects.evidence[rule], told[rules == rule]

@@ -105,9 +105,9 @@ class Model:
         if not inspect:
             return model.with_scores(scan.scores), scan
         model = model.with_scores(scorer.score(scan.judged))
-        return model if keeps_all else replace(
-            model, threshold=model.threshold_for(scan.scores)
-        ), scan
+        if not keeps_all:
+            model = replace(model, threshold=model.threshold_for(scan.scores))
+        return model, scan
 
     def with_scores(self, scores: np.ndarray) -> Self:
         """`scores` are those of the fitted rows, or of their sample."""
@@ -159,13 +159,13 @@ class Model:
         verdicts: tuple[np.ndarray, np.ndarray] | None,
     ) -> Inspection:
         has_share = self.settings.share_of(1) is not None
-        is_fitted = scan is not None or (has_share and self._is_fitted_table(table))
+        is_fitted = scan is not None or (has_share and self.is_fitted_table(table))
         if scan is None and isinstance(self.scorer, DefaultScorer):
             scan = scan_table(
                 self.scorer, self.sample.encoder, table, self.settings.entity, self.settings.time
             )
         elif scan is None:
-            known = self.scores is not None and self._is_fitted_table(table)
+            known = self.scores is not None and self.is_fitted_table(table)
             scan = Scan(self.scores if self.scores is not None and known else self.score(table))
         # A count that the user set for the fitted table covers the findings across its rows too.
         threshold = self.threshold_for(scan.scores) if is_fitted else self.threshold
@@ -177,7 +177,7 @@ class Model:
         notes = (*few * (self.sample.n_rows < _FEW_ROWS), *scan.notes)
         return Inspection(scan.scores, threshold, flagged, findings, notes, scan.whole)
 
-    def _is_fitted_table(self, table: Table | TableSource) -> bool:
+    def is_fitted_table(self, table: Table | TableSource) -> bool:
         sample = self.sample
         if count_rows(table) != sample.n_rows:
             return False

@@ -1,9 +1,11 @@
 """The rows that an analyst has reviewed, as a model remembers them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from lotus_od.model.excuses import Excuses
 from lotus_od.model.judgement import PROBABLY_WRONG, Judgement
 from lotus_od.model.threshold import DEFAULT_THRESHOLD
 
@@ -31,13 +33,9 @@ class Reviewed:
         _, from_end = np.unique(judged.keys[::-1], return_index=True)
         return both[np.sort(len(judged) - 1 - from_end)]
 
-    def excused_rules(self) -> np.ndarray:
-        """The rules whose findings were dismissed twice or more, and more often than upheld."""
-        flagged = (self.judged.probability > PROBABLY_WRONG) & (self.judged.rule > 0)
-        rules, which = np.unique(self.judged.rule[flagged], return_inverse=True)
-        upheld = np.bincount(which, self.is_outlier[flagged])
-        dismissed = np.bincount(which) - upheld
-        return rules[(dismissed >= 2) & (dismissed > upheld)]
+    @cached_property
+    def excuses(self) -> Excuses:
+        return Excuses.of(self.judged, self.is_outlier)
 
     def upheld(self, keys: np.ndarray, flagged: np.ndarray) -> np.ndarray:
         """Which rows are like one that was marked an outlier, in all scored columns.
@@ -52,9 +50,13 @@ class Reviewed:
         return upheld
 
     def recurring(self, judged: Judgement, timeless: np.ndarray) -> np.ndarray:
-        """The rows with a dismissed row's finding, and its values in the `timeless` features."""
+        """The rows with a dismissed row's finding, and its values in the `timeless` features.
+
+        It leaves out the rules that are excused, and those that were also upheld.
+        """
         dismissed = self.judged[~self.is_outlier & (self.judged.probability > PROBABLY_WRONG)]
-        dismissed, found = dismissed[~np.isin(dismissed.rule, self.excused_rules())], [_NO_ROWS]
+        settled = np.append(self.excuses.rules, self.judged.rule[self.is_outlier])
+        dismissed, found = dismissed[~np.isin(dismissed.rule, settled)], [_NO_ROWS]
         for rule in np.unique(dismissed.rule[dismissed.rule > 0]):
             rows, ours = np.flatnonzero(judged.rule == rule), dismissed[dismissed.rule == rule]
             values = judged.rows[rows][:, timeless]

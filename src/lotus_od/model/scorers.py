@@ -1,7 +1,7 @@
 """From judged rows to scores, for each method."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from lotus_od.model import incidents
 from lotus_od.model.clean import Ceilings
 from lotus_od.model.correction import Correction
 from lotus_od.model.examiner import Examiner, Part
+from lotus_od.model.excuses import Excuses
 from lotus_od.model.findings import Weighed
 from lotus_od.model.isolation import isolation
 from lotus_od.model.judgement import Judgement, raise_doubtful, row_scores
@@ -60,8 +61,8 @@ class DefaultScorer(Variant):
 
     def findings(self, part: Part, weighed: Weighed) -> pl.DataFrame:
         """By row, and the foremost first."""
-        found = weighed.findings(part.table, self.excused)
-        if part.resemblance is None or incidents.RULE in self.excused:
+        found = weighed.findings(part.table, partial(self.excuses.cover, rows=part.rows))
+        if part.resemblance is None or incidents.RULE in self.excuses.rules:
             return found
         alike = incidents.incident_findings(self.examiner.incidents, part.resemblance, part.table)
         return pl.concat([alike, found]).sort("row", maintain_order=True)
@@ -78,7 +79,7 @@ class DefaultScorer(Variant):
 
     def uncorrected(self, judged: Judgement) -> np.ndarray:
         """The scores without the excused rules, and otherwise as before any verdict."""
-        probability = judged.excusing(self.excused)
+        probability = self.excuses.probabilities(judged)
         return raise_doubtful(
             row_scores(judged.oddness, probability), probability, self.doubt_weight
         )
@@ -93,9 +94,9 @@ class DefaultScorer(Variant):
 
         return by_blocks(change, judged.rows, np.arange(len(judged)))
 
-    @cached_property
-    def excused(self) -> np.ndarray:
-        return np.empty(0) if self.reviewed is None else self.reviewed.excused_rules()
+    @property
+    def excuses(self) -> Excuses:
+        return Excuses.none() if self.reviewed is None else self.reviewed.excuses
 
     def oddness(self, matrix: np.ndarray) -> np.ndarray:
         """The detectors' score of encoded rows, with what verdicts have taught."""

@@ -19,7 +19,7 @@ def summary(results: Results) -> str:
         *_changes(results),
         f"{flagged:,} of the {total:,} rows of {name} {'stands' if flagged == 1 else 'stand'} out."
         if flagged
-        else f"Nothing stands out in the {total:,} rows of {name}.",
+        else f"Nothing stands out in the {total:,} row{'s' * (total != 1)} of {name}.",
         *_causes(results),
     ]
     if unscored := [f"{c.name} ({c.kind})" for c in results.columns if not c.scored]:

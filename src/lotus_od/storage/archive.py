@@ -46,7 +46,10 @@ def write_archive(path: Path, kind: str, version: int, content: Mapping[str, Any
     stored = json.loads(json.dumps(content, default=set_aside))
     header = {"kind": kind, "version": version, "content": stored}
     header["checksum"] = _checksum(stored, numbers)
-    with atomic_path(path) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        atomic_path(path) as scratch,
+        ZipFile(scratch, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         archive.writestr(_HEADER, json.dumps(header))
         archive.writestr(_NUMBERS, numbers)
 

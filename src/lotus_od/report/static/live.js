@@ -18,7 +18,8 @@ class Marks {
   }
 
   async change(change, { show, cause, words, limit }, keep) {
-    const state = await this.ask("rows", { change: change && { rows: [], cause: null, ...change }, view: { show, cause, words, limit }, keep });
+    const wanted = change && { rows: change.rows ?? [], cause: change.cause ?? null, was: change.was, now: change.now };
+    const state = await this.ask("rows", { change: wanted, view: { show, cause, words, limit }, keep });
     this.version = state.version;
     find("#flagged").textContent = count(state.flagged);
     const { reviews, outliers } = state.recent;

@@ -42,7 +42,7 @@ function change(wanted, { card = null, advance = false, isUndo = false } = {}) {
     const state = await marks.change(wanted, view(), keep);
     render(state);
     const { changed } = state;
-    if (changed.length && !isUndo) undoable.push({ rows: changed, was: wanted.now, now: wanted.was });
+    if (changed.length && !isUndo) undoable.push({ rows: changed, was: wanted.now, now: wanted.was, ofCause: wanted.cause });
     find("#undo").disabled = !undoable.length;
     if (!changed.length) {
       find("#message").textContent = wanted.cause
@@ -61,10 +61,13 @@ function mark(card, verdict, advance = false) {
   else if (advance) step(1);
 }
 
-// Verdicts on single rows stand. A second click takes the cause's verdict off again.
+// Verdicts on single rows stand, until all of the cause's rows have the same one.
 function markCause(at, verdict) {
-  const was = sharedVerdict(page.causes[at]);
-  change({ cause: data.causes[at].id, was, now: was === verdict ? null : verdict });
+  const [cause, was] = [data.causes[at].id, sharedVerdict(page.causes[at])];
+  const first = undoable.findLast((each) => each.ofCause === cause && each.was === verdict);
+  // A second click takes off only what the first put on.
+  if (first && page.causes[at].unreviewed === 0) change({ rows: first.rows, was: verdict, now: null });
+  else change({ cause, was, now: was === verdict ? null : verdict });
 }
 
 function sharedVerdict({ outlier, normal, unreviewed }) {

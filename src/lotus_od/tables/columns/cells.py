@@ -10,6 +10,7 @@ MISSING = ["", "?", "-", "--", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", 
 MISSING += ["none", "missing", r"\n", "\N{EN DASH}", "\N{EM DASH}"]
 TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 _PROBE_CELLS = 1_000
+_PLAIN_NUMBER = r"^-?[0-9]+(?:\.[0-9]+)?$"
 
 
 def safely_named(cells: pl.Series) -> pl.Series:
@@ -36,6 +37,8 @@ def _spell(cell: Any) -> str | None:
 
 def tidy(cells: pl.Series) -> pl.Series:
     """Cells as plain lower-case text without stray spaces; null where there is no value."""
+    if cells.dtype == pl.String and cells.str.contains(_PLAIN_NUMBER).all():
+        return cells  # This test is several times quicker, which counts in a wide table.
     text = pl.first().str.normalize("NFKC").str.to_lowercase()
     text = text.str.replace_all(r"[\s\x00\u200b\ufeff]+", " ").str.strip_chars()
     text = text.str.replace_all("\N{MINUS SIGN}", "-", literal=True)

@@ -98,7 +98,7 @@ def find_periods(
     for name in numbers:
         coder, word = coders[name], " ".join(name_words(name)[-1:])
         assert isinstance(coder, Number)
-        if word in _YEARS and 1800 <= coder.median <= 2100:
+        if word in (*_YEARS, "date") and 1800 <= coder.median <= 2100:
             periods[name] = Period.of(values[name], is_year=True)
         elif name.lower() in _CYCLES and 1 <= coder.low <= coder.high <= _CYCLES[name.lower()]:
             periods[name] = Period.of(values[name], _CYCLES[name.lower()])
