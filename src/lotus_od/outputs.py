@@ -56,11 +56,11 @@ def output_paths(
         if path.is_dir() or (path == outputs.model and not holds_model(path)):
             raise LotusError(f"{path} is in the way, and is not an earlier result. Move it.")
     if outputs.scores.is_file():
-        _refuse_to_erase_verdicts(outputs.scores, tables[0])
+        refuse_to_erase_verdicts(outputs.scores, tables[0])
     return outputs
 
 
-def _refuse_to_erase_verdicts(scores: Path, source: TableSource) -> None:
+def refuse_to_erase_verdicts(scores: Path, source: TableSource) -> None:
     try:
         earlier = open_table(scores)
         typed_in = _has_verdicts(earlier, ignore_yes_no=verdict_column(source.columns) is not None)

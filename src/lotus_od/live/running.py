@@ -15,7 +15,7 @@ from lotus_od.live.session import Session
 from lotus_od.model.choice import choose_detectors
 from lotus_od.model.fitted import Model
 from lotus_od.model.scan import MAX_WHOLE_CELLS, MAX_WHOLE_ROWS, fits_in_memory
-from lotus_od.outputs import Outputs, write_results
+from lotus_od.outputs import Outputs, refuse_to_erase_verdicts, write_results
 from lotus_od.report.terminal import summary
 from lotus_od.review import attach_verdicts
 from lotus_od.review.store import UNREVIEWED, VerdictStore
@@ -83,6 +83,8 @@ class _Writer(Thread):
         """Gives their summary."""
         version, start = self._session.version, time.monotonic()
         results = self._session.results().checked_against(self._label)
+        if self._outputs.scores.is_file():
+            refuse_to_erase_verdicts(self._outputs.scores, results.source)
         write_results(results, self._outputs)
         self._written = version
         self._pause = max(_PATIENCE * (time.monotonic() - start), _LEAST_PAUSE_SECONDS)

@@ -23,7 +23,7 @@ from starlette.responses import (
 from starlette.routing import Route
 
 from lotus_od.errors import LotusError, describe_for_user
-from lotus_od.live.session import Change, Session, View
+from lotus_od.live.session import Marking, Session, View
 from lotus_od.storage.codec import decode
 
 _LOOPBACK = "127.0.0.1"
@@ -97,7 +97,7 @@ class Server:
             asked: Any = await request.json()
             view = decode(View, asked["view"])
             keep, change = decode(tuple[int, ...], asked["keep"]), asked["change"]
-            change = change and decode(Change, change)
+            change = change and decode(Marking, change)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise LotusError("The request is not one that the page makes.") from error
         return JSONResponse(await run_in_threadpool(self._session.state, view, keep, change))

@@ -43,7 +43,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Change:
+class Marking:
     """Of `rows`, counted from 1, or those of `cause`, each whose verdict `was` that gets `now`.
 
     So a tab cannot overwrite a verdict that it has not seen.
@@ -82,7 +82,7 @@ class Session:
         return live_page(self._first, self._listing)
 
     def state(
-        self, view: View, keep: Sequence[int] = (), change: Change | None = None
+        self, view: View, keep: Sequence[int] = (), change: Marking | None = None
     ) -> dict[str, Any]:
         """Make any `change`; then give the rows of `view`, and those numbered `keep`."""
         require_known("choice of rows", view.show, _SHOWN)
@@ -123,7 +123,7 @@ class Session:
         upheld = with_results(cells, scores[rows], inspection.ranks[rows], np.ones(len(rows)), told)
         write_scores(path, [upheld], self._first.model.sample.encoder.decimal)
 
-    def _apply(self, change: Change) -> list[int]:
+    def _apply(self, change: Marking) -> list[int]:
         if change.was not in _CODES or change.now not in _CODES:
             raise LotusError("A verdict is outlier, normal or null.")
         rows = self._of_cause(change.cause) if change.cause else self._positions(change.rows)
