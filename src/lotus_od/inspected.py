@@ -41,8 +41,10 @@ class Inspected:
             return cls(*frames, inspection.notes)
         import pandas as pd
 
-        scores_frame, findings, *others = (frame.to_pandas() for frame in frames)
+        scores_frame, findings, causes_frame, changes_frame = (
+            frame.to_pandas() for frame in frames
+        )
         if isinstance(X, pd.DataFrame):
             scores_frame.index = X.index
         findings.index = scores_frame.index[findings["row"].to_numpy() - 1]
-        return cls(scores_frame, findings, others[0], others[1], inspection.notes)
+        return cls(scores_frame, findings, causes_frame, changes_frame, inspection.notes)

@@ -10,7 +10,7 @@ import polars as pl
 from lotus_od.changes.change import Share, distance
 from lotus_od.checks.constants import names_the_file, value_keys
 from lotus_od.tables.columns import wording
-from lotus_od.tables.columns.hashing import GAP, mixed, number_keys, word_keys
+from lotus_od.tables.columns.hashing import GAP, mixed, number_keys, places, word_keys
 from lotus_od.tables.columns.periods import Period
 from lotus_od.tables.columns.timeline import Date
 from lotus_od.tables.columns.typed import Column, Measured, TypedTable, Words
@@ -42,9 +42,7 @@ class Tally:
 
     def counts_of(self, keys: np.ndarray) -> np.ndarray:
         order = np.argsort(self.keys)
-        at = np.searchsorted(self.keys, keys, sorter=order)
-        found = np.append(self.keys[order], GAP)[at] == keys
-        return np.where(found, np.append(self.counts[order], 0)[at], 0)
+        return np.append(self.counts[order], 0)[places(self.keys[order], keys)]
 
     def unseen_in(self, other: "Tally") -> Share:
         """The cells whose value `other` lacks."""

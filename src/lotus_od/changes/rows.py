@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lotus_od.changes.change import Bar, Change, Share, Tests
-from lotus_od.changes.profile import Profile, Tally
+from lotus_od.changes.profile import Profile
 
 _MANY_COPIES = 0.04
 
@@ -40,7 +40,7 @@ def _copies_among(counts: np.ndarray, length: int) -> float:
 def share_seen_before(before: Profile, n_rows: int, after: Profile) -> float:
     """The share of the new rows that the fitted `n_rows` had, or 0 if chance explains it."""
     old, new = before.row_keys, after.row_keys
-    if not isinstance(old, Tally) or new is None:
+    if old is None or new is None:
         return 0.0
     matches = int(np.minimum(old.counts_of(new.keys), new.counts).sum())
     by_chance = 2 * (before.rows - len(old.keys)) * after.rows / before.rows

@@ -148,16 +148,8 @@ class Model:
         verdicts: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> Inspection:
         """`scan` is that of the fit, if `table` has just been fitted. `verdicts` are positions,
-        and whether each is an outlier: rows that look the same share a score, but not a verdict."""
-        model = self if scan is not None else self.aligned(table)[0]
-        return model._inspect(table, scan, verdicts)
-
-    def _inspect(
-        self,
-        table: Table | TableSource,
-        scan: Scan | None,
-        verdicts: tuple[np.ndarray, np.ndarray] | None,
-    ) -> Inspection:
+        and whether each is an outlier: rows that look the same share a score, but not a verdict.
+        For a table of another period, the model must have been `aligned`."""
         has_share = self.settings.share_of(1) is not None
         is_fitted = scan is not None or (has_share and self.is_fitted_table(table))
         if scan is None and isinstance(self.scorer, DefaultScorer):
@@ -264,9 +256,8 @@ class Model:
         """This model for a table of another spelling or period, and the dates that have moved."""
         rows, _ = fit_sample(table, MAX_ROWS, self.sample.seed)
         encoder = self.sample.encoder
-        return self._with_encoder(encoder.respelt(encoder.spelling_of(rows, spelling))).aligned(
-            rows
-        )
+        respelt = self._with_encoder(encoder.respelt(encoder.spelling_of(rows, spelling)))
+        return respelt.aligned(rows)
 
     def aligned(self, table: Table | TableSource) -> tuple[Self, list[str]]:
         """This model for the period of `table`, and the dates that have moved as a whole."""
